@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.16)
+project(aol_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Prediction.msg
+  msg/PredictionArray.msg
+  DEPENDENCIES std_msgs
+)
+
+# rosidl has already installed a Python package of this name, so
+# ament_python_install_package cannot be used. The source is added to that package instead.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY aol_ros/ DESTINATION ${python_dir}/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE
+)
+install(PROGRAMS scripts/aol scripts/predictor scripts/visualizer DESTINATION lib/${PROJECT_NAME})
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(pytest test TIMEOUT 900 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,17 @@
+# Where one person's bounding box is expected to be.
+# All values are pixels of the detector's image: x to the right, y down.
+
+# The tracker's id, unchanged.
+string id
+
+# The forecast box. Element i is for header.stamp + (i + 1) * step of the PredictionArray.
+float32[] x
+float32[] y
+float32[] width
+float32[] height
+
+# The past boxes that the forecast rests on, `step` apart, oldest first. The last is the present.
+float32[] history_x
+float32[] history_y
+float32[] history_width
+float32[] history_height

@@ -1,0 +1,1 @@
+"""Adaptive Online Learning of box trajectories. Knows nothing of ROS and reads no clock."""

@@ -1,0 +1,50 @@
+"""What a tracker reports for one camera frame."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+NS_PER_S = 1_000_000_000
+# No camera is this large or this fine; boxes beyond would overflow float32 in the network.
+MAX_PIXELS = 1e5
+MIN_PIXELS = 1e-3
+
+
+class ImageSize(NamedTuple):
+    width: int
+    height: int
+
+    @classmethod
+    def parse(cls, text: str) -> "ImageSize":
+        width, height = map(int, text.lower().split("x"))
+        if not (0 < width < MAX_PIXELS and 0 < height < MAX_PIXELS):
+            raise ValueError(f"{text} is not an image's size")
+        return cls(width, height)
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
+
+
+@dataclass(frozen=True)
+class Detections:
+    stamp_ns: int
+    ids: tuple[str, ...]
+    boxes: np.ndarray  # (n, 4) centre x, centre y, width, height in pixels
+    scores: np.ndarray  # (n,) infinite where the tracker gives none
+
+    def select(self, keep: np.ndarray) -> "Detections":
+        ids = tuple(compress(self.ids, keep))
+        return Detections(self.stamp_ns, ids, self.boxes[keep], self.scores[keep])
+
+    def well_formed(self) -> np.ndarray:
+        """Which boxes are finite and have an area."""
+        in_range = (np.abs(self.boxes) < MAX_PIXELS).all(axis=1)
+        return in_range & (self.boxes[:, 2:] > MIN_PIXELS).all(axis=1)
+
+    def identified(self) -> np.ndarray:
+        """Which boxes carry an id that is theirs alone."""
+        counts = Counter(self.ids)
+        return np.array([name != "" and counts[name] == 1 for name in self.ids], dtype=bool)

@@ -1,0 +1,44 @@
+"""Trains a network from scratch, on samples made exactly as they are online."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from aol_ros.trajectory.detections import Detections, ImageSize
+from aol_ros.trajectory.master import descend
+from aol_ros.trajectory.outcomes import Outcomes
+from aol_ros.trajectory.samples import Samples
+from aol_ros.trajectory.scene import Scene
+from aol_ros.trajectory.settings import ForecasterSettings
+
+BATCH_SIZE = 256
+PEAK_LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.05
+
+
+def harvest(frames: Iterable[Detections], size: ImageSize | None) -> Samples:
+    """Every sample that the master would be given during this recording."""
+    scene, outcomes = Scene(ForecasterSettings()), Outcomes()
+    finished, partial = [], Samples.blank()
+    for detections in frames:
+        view = scene.observe(detections, size)
+        arrivals = outcomes.collect(scene.tracks, view.time)
+        outcomes.expect(view)
+        finished.append(arrivals.finished)
+        partial = arrivals.partial
+    return Samples.join([*finished, partial])
+
+
+def pretrain(
+    network: nn.Module, sources: Sequence[Samples], steps: int, rng: np.random.Generator
+) -> Iterator[float]:
+    """Yields each step's loss. Every source fills an equal share of each batch."""
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    for step in range(steps):
+        progress = (step + 0.5) / steps
+        warm_up, decay = min(1, 20 * progress), np.cos(progress * np.pi / 2) ** 2
+        optimizer.param_groups[0]["lr"] = float(PEAK_LEARNING_RATE * warm_up * decay)
+        batch = Samples.join([source.draw(BATCH_SIZE // len(sources), rng) for source in sources])
+        yield descend(network, optimizer, batch)

@@ -1,0 +1,28 @@
+"""What users can tune in the forecaster."""
+
+from dataclasses import dataclass
+
+from aol_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class ForecasterSettings(Settings):
+    weights: str = setting("", "File from `aol train trajectory`; empty for the shipped weights")
+    frozen: bool = setting(False, "Forecast with the pretrained weights and learn nothing")
+    max_gap: float = setting(0.5, "A track unseen for longer starts anew", "s", (0.25, 1.5))
+    min_confidence: float = setting(
+        0.5, "Boxes that score less are forecast but never learned from", limits=(0, 1000)
+    )
+    pool_size: int = setting(10, "Members of the pool, the master's mirror included", "", (1, 100))
+    review_period: float = setting(
+        1.0, "Time between chances for a copy of the master to join the pool", "s", (0.1, 600)
+    )
+    error_memory: float = setting(
+        3.0, "Time constant of the errors that choose the member in use", "s", (0.1, 600)
+    )
+    train_period: float = setting(0.1, "Time between training rounds", "s", (0.01, 60))
+    train_steps: int = setting(2, "Gradient steps in a training round", limits=(1, 100))
+    batch_size: int = setting(128, "Samples in a gradient step", limits=(2, 4096))
+    learning_rate: float = setting(1e-4, "Adam's step size", limits=(1e-6, 1e-2))
+    replay_size: int = setting(20000, "Past samples kept for training", limits=(100, 1_000_000))
+    seed: int = setting(0, "Seed for drawing training batches", limits=(0, 2**31 - 1))

@@ -1,0 +1,1 @@
+"""Offline runs of the forecaster, and their scores. No rclpy."""

@@ -1,0 +1,1 @@
+"""Sources of detections and images: bags, MOT files, video and the simulator. No rclpy."""

@@ -1,0 +1,70 @@
+"""The folder of public data that pretraining and the benchmarks read (see docs/benchmarks.md)."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from aol_ros.errors import InputError
+from aol_ros.recordings.mot import MotRecording
+from aol_ros.trajectory.detections import ImageSize
+
+HELD_OUT = {
+    "mot15": ("TUD-Campus",),
+    "mot17": ("MOT17-04",),
+    "kitti": ("0001", "0002", "0011", "0014", "0017"),
+}
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    tracks: Path
+    fps: float
+    size: ImageSize
+    video: Path | None = None
+
+    def open(self) -> MotRecording:
+        return MotRecording(self.tracks, self.fps, self.size)
+
+
+def benchmark_streams(data: Path) -> list[Stream]:
+    streams = []
+    for row, fps, size in _read_index(data / "streams.csv", "name", "tracks"):
+        video = data / row["video"] if row.get("video") else None
+        streams.append(Stream(row["name"], data / row["tracks"], fps, size, video))
+    return streams
+
+
+def held_out_streams(data: Path) -> list[Stream]:
+    """Tracks of the sequences whose footage had no part in pretraining or in choosing defaults."""
+    return [
+        Stream(f"{row['sequence']}/{tracks.stem}", tracks, fps, size)
+        for name, sequences in HELD_OUT.items()
+        for row, fps, size in _read_index(data / name / "index.csv", "sequence")
+        if row["sequence"] in sequences
+        for tracks in sorted((data / name / row["sequence"]).glob("*.csv"))
+        if tracks.stem == "gt" or tracks.stem.startswith("tracker_")
+    ]
+
+
+def pretraining_streams(data: Path) -> list[Stream]:
+    """JAAD's train and validation splits, and PIE. No benchmark uses any of them."""
+    return [
+        Stream(row["video"], data / name / "gt" / f"{row['video']}.csv", fps, size)
+        for name in ("jaad", "pie")
+        for row, fps, size in _read_index(data / name / "index.csv", "video", "split", "boxes")
+        if row["boxes"] != "0" and (name == "pie" or row["split"] in ("train", "val"))
+    ]
+
+
+def _read_index(path: Path, *needed: str) -> Iterator[tuple[dict[str, str], float, ImageSize]]:
+    expected = f"expected UTF-8 rows with the columns {', '.join(needed)}, fps, width and height"
+    try:
+        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+        if not rows or not all(row[name] for row in rows for name in needed):
+            raise InputError(f"{path}: {expected}")
+        for row in rows:
+            yield row, float(row["fps"]), ImageSize.parse(f"{row['width']}x{row['height']}")
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {expected}") from error

@@ -1,0 +1,39 @@
+"""The street that `aol demo` shows."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from aol_ros.recordings.bag_writer import Shot
+from aol_ros.recordings.camera_shake import Shake
+from aol_ros.recordings.rendering import render
+from aol_ros.recordings.simulator import Context, Street
+from aol_ros.recordings.tracker_noise import TrackerNoise
+from aol_ros.trajectory.detections import NS_PER_S, ImageSize
+
+FPS = 15
+SIZE = ImageSize(960, 540)
+
+
+def demo_shots(count: int, seed: int) -> Iterator[Shot]:
+    """Carried at a walk, then turned and set down, then driven."""
+    rng = np.random.default_rng(seed)
+    street = Street(
+        contexts=[
+            Context(1.2, 0.0, Shake(rng, wander=0.05, gait=0.008, tremor=0.001)),
+            Context(0.0, 0.3, Shake.fixed(rng)),
+            Context(2.5, -0.1, Shake(rng, wander=0.03, gait=0, tremor=0.002)),
+        ],
+        context_seconds=10,
+        fps=FPS,
+        size=SIZE,
+        focal=800,
+        camera_height=1.9,
+        people=16,
+        depth=28,
+        pitch=-0.06,
+    )
+    tracker = TrackerNoise(rng, crop_to=SIZE)
+    for moment in islice(street.moments(rng, start_ns=NS_PER_S), count):
+        yield tracker(moment.people.select(moment.visible)), render(moment)

@@ -1,0 +1,30 @@
+"""Forecasts as a table with one row per person and step."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.windows import AHEAD_S
+
+COLUMNS = ("frame", "id", "t", "x", "y", "width", "height")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_forecasts(path: Path, answers: Iterable[tuple[int, Forecasts]]) -> int:
+    """Write each frame's number and forecasts. Returns how many forecasts there were."""
+    times = [f"{ahead:.1f}" for ahead in AHEAD_S]
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for frame, forecasts in answers:
+            count += len(forecasts.ids)
+            for name, future in zip(forecasts.ids, forecasts.futures.tolist(), strict=True):
+                # The apostrophe keeps a spreadsheet from running the id as a formula.
+                text = f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name
+                writer.writerows(
+                    (frame, text, time, *(f"{value:.2f}" for value in box))
+                    for time, box in zip(times, future, strict=True)
+                )
+    return count

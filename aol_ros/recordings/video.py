@@ -1,0 +1,45 @@
+"""Video files, read and written by OpenCV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from aol_ros.errors import InputError
+from aol_ros.trajectory.detections import ImageSize
+
+
+class Video:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(f"{path}: no such video file")
+        self.path = path
+        capture = self._open()
+        found, image = capture.read()
+        if not found:
+            raise InputError(f"{path}: not a video, or damaged")
+        self.fps = capture.get(cv2.CAP_PROP_FPS)
+        self.size = ImageSize(image.shape[1], image.shape[0])
+        self.stated_frames = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        capture = self._open()
+        while capture.grab():
+            yield capture.retrieve()[1]
+
+    def _open(self) -> cv2.VideoCapture:
+        # Absolute, so that FFmpeg cannot take the name for a URL.
+        return cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+
+
+@contextmanager
+def mp4_writer(path: Path, fps: float, size: ImageSize) -> Iterator[cv2.VideoWriter]:
+    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
+    if not writer.isOpened():
+        raise InputError(f"{path.name}: cannot be written as a video; use a name ending in .mp4")
+    try:
+        yield writer
+    finally:
+        writer.release()

@@ -1,0 +1,5 @@
+import sys
+
+from aol_ros.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `aol` command, one module per subcommand."""

@@ -1,0 +1,32 @@
+"""aol convert"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from aol_ros.cli.options import add_camera
+from aol_ros.cli.progress import progress
+from aol_ros.errors import InputError
+from aol_ros.files import staged
+from aol_ros.recordings.bag_writer import mot_shots, write_bag
+from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.video import Video
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("tracks", type=Path, metavar="TRACKS", help="a MOTChallenge file")
+    add_camera(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="BAG", help="a new folder")
+    parser.add_argument("--storage", choices=("mcap", "sqlite3"), default="mcap")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    if options.out.exists():
+        raise InputError(f"{options.out}: exists already; choose another name or remove it")
+    video = Video(options.video) if options.video else None
+    tracks = MotRecording(options.tracks, options.fps, options.size, video)
+    total = max(len(tracks), video.stated_frames if video else 0)
+    with staged(options.out) as draft:
+        shots = progress(mot_shots(tracks, video), "Converting", "frame", total)
+        write_bag(draft, shots, tracks.size, options.storage)
+    print(f"Wrote {options.out}: {total} frames of {tracks.size} at {tracks.fps:g} Hz")

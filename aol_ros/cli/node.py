@@ -1,0 +1,20 @@
+"""aol node"""
+
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+
+from aol_ros.nodes.settings import PARAMETERS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", choices=PARAMETERS)
+    parser.epilog = "Parameters and remappings follow --ros-args, as for any ROS 2 node."
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    from aol_ros.nodes.running import ros, spin
+
+    node = getattr(import_module(f"aol_ros.nodes.{options.name}"), options.name.title())
+    with ros(options.ros_args):
+        spin(node())

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TypeVar
+
+from aol_ros.settings import Settings
+from aol_ros.trajectory.detections import ImageSize
+
+S = TypeVar("S", bound=Settings)
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
+
+
+def image_size(text: str) -> ImageSize:
+    try:
+        return ImageSize.parse(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text} is not a size such as 640x480") from None
+
+
+def add_camera(parser: ArgumentParser) -> None:
+    default = "(default: from seqinfo.ini, else from the video)"
+    parser.add_argument("--fps", type=positive, metavar="F", help=f"frame rate {default}")
+    parser.add_argument("--size", type=image_size, metavar="WxH", help=f"image size {default}")
+    parser.add_argument("--video", type=Path, metavar="V", help="the video that was tracked")
+
+
+def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
+    group = parser.add_argument_group("settings")
+    for item in kind.declared():
+        flag = f"--{item.name.replace('_', '-')}"
+        if isinstance(item.default, bool):
+            group.add_argument(flag, action="store_true", help=item.description)
+        else:
+            text = item.description + (f" (default: {item.default})" if item.default != "" else "")
+            value = type(item.default)
+            group.add_argument(
+                flag, type=value, default=item.default, metavar=value.__name__.upper(), help=text
+            )
+
+
+def read_settings(options: Namespace, kind: type[S]) -> S:
+    return kind(**{item.name: getattr(options, item.name) for item in kind.declared()})

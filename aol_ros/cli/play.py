@@ -1,0 +1,37 @@
+"""aol play"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from aol_ros.cli.options import positive
+from aol_ros.nodes.player import Player
+from aol_ros.nodes.running import ros
+from aol_ros.recordings.bag import Bag
+from aol_ros.trajectory.detections import NS_PER_S
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, metavar="BAG", help="a folder, .mcap or .db3")
+    parser.add_argument("--rate", type=positive, default=1.0, help="times real speed (default: 1)")
+    parser.add_argument("--loop", action="store_true", help="play until interrupted")
+    parser.add_argument(
+        "--wait",
+        type=float,
+        default=10.0,
+        metavar="SECONDS",
+        help="longest wait for a subscriber to the detections before starting (default: 10)",
+    )
+    parser.epilog = "Remappings follow --ros-args, as for any ROS 2 node."
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    bag = Bag(options.bag)
+    with ros(options.ros_args):
+        player = Player(bag)
+        player.wait_for_listener(options.wait)
+        player.get_logger().info(f"Playing {bag.path} ({bag.duration_ns / NS_PER_S:.1f} s)")
+        player.play(options.rate)
+        while options.loop:
+            player.play(options.rate)
+        player.flush()

@@ -1,0 +1,49 @@
+"""Forecasts to PredictionArray and back."""
+
+from array import array
+
+import numpy as np
+from std_msgs.msg import Header
+
+from aol_ros.msg import Prediction, PredictionArray
+from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.windows import HORIZON_STEPS, STEP_S
+
+FUTURE_FIELDS = ("x", "y", "width", "height")
+HISTORY_FIELDS = tuple(f"history_{name}" for name in FUTURE_FIELDS)
+
+
+def to_message(forecasts: Forecasts, header: Header) -> PredictionArray:
+    people = zip(forecasts.ids, forecasts.histories, forecasts.futures, strict=True)
+    return PredictionArray(
+        header=header,
+        step=STEP_S,
+        predictions=[
+            Prediction(id=name, **_pack(FUTURE_FIELDS, future), **_pack(HISTORY_FIELDS, history))
+            for name, history, future in people
+        ],
+        member=forecasts.member,
+        training_rounds=forecasts.training_rounds,
+    )
+
+
+def to_forecasts(message: PredictionArray) -> Forecasts:
+    people = message.predictions
+    futures = [_unpack(FUTURE_FIELDS, person) for person in people]
+    return Forecasts(
+        ids=tuple(person.id for person in people),
+        histories=[_unpack(HISTORY_FIELDS, person) for person in people],
+        futures=np.reshape(futures, (-1, HORIZON_STEPS, 4)),
+        member=message.member,
+        training_rounds=message.training_rounds,
+    )
+
+
+def _pack(fields: tuple[str, ...], boxes: np.ndarray) -> dict[str, "array[float]"]:
+    # rosidl checks every element of any other kind of sequence.
+    columns = zip(fields, boxes.astype(np.float32).T, strict=True)
+    return {field: array("f", column.tobytes()) for field, column in columns}
+
+
+def _unpack(fields: tuple[str, ...], person: Prediction) -> np.ndarray:
+    return np.column_stack([getattr(person, field) for field in fields])

@@ -1,0 +1,39 @@
+"""`aol` commands as child processes whose ROS traffic stays on this machine."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from ament_index_python import get_package_share_directory
+
+AOL = (sys.executable, "-m", "aol_ros")
+STOP_TIMEOUT_S = 10
+
+
+def keep_dds_local() -> None:
+    """For this process and its children. The range alone would still listen on every interface."""
+    profile = Path(get_package_share_directory("aol_ros"), "config", "loopback.xml")
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(profile)
+    if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@contextmanager
+def child(*command: str, log: IO[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(STOP_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,38 @@
+"""Starts and stops rclpy."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from aol_ros.errors import InputError
+
+SIGNAL_CHECK_S = 0.2
+
+
+@contextmanager
+def ros(arguments: Sequence[str] = ()) -> Iterator[None]:
+    """Signals stay with Python: rclpy's handler shuts the context down under running callbacks."""
+    try:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    except Exception as error:  # rclpy's own error types are private
+        cause = " ".join(str(error).split()).split(", at ")[0]
+        raise InputError(f"cannot start ROS with `{' '.join(arguments)}`: {cause}") from error
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def spin(node: Node) -> None:
+    """Run the node until the process is interrupted."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while True:
+            executor.spin_once(timeout_sec=SIGNAL_CHECK_S)
+    finally:
+        node.destroy_node()

@@ -1,0 +1,44 @@
+# Every parameter at its default. Copy this file, edit it, and launch with params_file:=<copy>.
+# The /** makes it apply in any namespace.
+
+/**/predictor:
+  ros__parameters:
+    # Of the detector's images; 0 reads camera_info [px]; 0 to 65535
+    image_width: 0
+    # Set together with `image_width` [px]; 0 to 65535
+    image_height: 0
+    # File from `aol train trajectory`; empty for the shipped weights
+    weights: ""
+    # Forecast with the pretrained weights and learn nothing
+    frozen: false
+    # A track unseen for longer starts anew [s]; 0.25 to 1.5
+    max_gap: 0.5
+    # Boxes that score less are forecast but never learned from; 0 to 1000
+    min_confidence: 0.5
+    # Members of the pool, the master's mirror included; 1 to 100
+    pool_size: 10
+    # Time between chances for a copy of the master to join the pool [s]; 0.1 to 600
+    review_period: 1.0
+    # Time constant of the errors that choose the member in use [s]; 0.1 to 600
+    error_memory: 3.0
+    # Time between training rounds [s]; 0.01 to 60
+    train_period: 0.1
+    # Gradient steps in a training round; 1 to 100
+    train_steps: 2
+    # Samples in a gradient step; 2 to 4096
+    batch_size: 128
+    # Adam's step size; 1e-06 to 0.01
+    learning_rate: 0.0001
+    # Past samples kept for training; 100 to 1000000
+    replay_size: 20000
+    # Seed for drawing training batches; 0 to 2147483647
+    seed: 0
+
+/**/visualizer:
+  ros__parameters:
+    # Read image/compressed even where raw images are published
+    compressed: false
+    # Stamps closer than this are the same frame [s]; 0.001 to 1
+    slop: 0.01
+    # Images kept while their predictions are awaited; 1 to 300
+    queue_size: 30

@@ -1,0 +1,79 @@
+"""Starts the predictor and the visualizer, and on request a bag and RViz."""
+
+from pathlib import Path
+
+from ament_index_python import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
+from launch_ros.actions import Node
+
+NODES = ("predictor", "visualizer")
+INPUTS = {
+    "detections": "vision_msgs/Detection2DArray from a tracker",
+    "image": "sensor_msgs/Image; <image>/compressed is read when that is all there is",
+    "camera_info": "sensor_msgs/CameraInfo, for the image's size",
+}
+OUTPUTS = {
+    "predictions": "aol_ros/PredictionArray",
+    "overlay": "sensor_msgs/Image with the forecasts drawn on it",
+}
+CONFIG = Path(get_package_share_directory("aol_ros"), "config")
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = {
+        "namespace": ("", "Namespace of every node, and of topics given as relative names"),
+        "params_file": (str(CONFIG / "params.yaml"), "Parameters of the nodes"),
+        "bag": ("", "A rosbag2 to play once the predictor is listening"),
+        "use_sim_time": ("auto", "Follow /clock: true, false, or auto for when `bag` is given"),
+        "rviz": ("false", "Show the overlay in RViz"),
+        **{name: (name, f"Topic of {text}") for name, text in (INPUTS | OUTPUTS).items()},
+    }
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def start(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    # launch_ros would only warn, and start the nodes with their defaults.
+    params_file = Path(given["params_file"]).expanduser()
+    if not params_file.is_file():
+        raise FileNotFoundError(f"params_file {params_file} does not exist")
+    sim_time = bool(given["bag"])
+    if given["use_sim_time"] != "auto":
+        sim_time = IfCondition(given["use_sim_time"]).evaluate(context)
+
+    common = {"namespace": given["namespace"] or None, "output": "screen"}
+    remappings = [(name, given[name]) for name in INPUTS | OUTPUTS]
+    nodes = [
+        Node(
+            package="aol_ros",
+            executable=name,
+            parameters=[params_file, {"use_sim_time": sim_time}],
+            remappings=remappings,
+            **common,
+        )
+        for name in NODES
+    ]
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(CONFIG / "aol.rviz")],
+        parameters=[{"use_sim_time": sim_time}],
+        remappings=remappings,
+        condition=IfCondition(given["rviz"]),
+        **common,
+    )
+    if given["bag"]:
+        # `aol convert` records under the plain names; send those wherever the nodes now listen.
+        routes = [(f"/{name}", given[name]) for name in INPUTS]
+        routes.append(("/image/compressed", f"{given['image']}/compressed"))
+        play = ["play", str(Path(given["bag"]).expanduser())]
+        nodes.append(
+            Node(package="aol_ros", executable="aol", arguments=play, remappings=routes, **common)
+        )
+    return [*nodes, rviz]

@@ -1,0 +1,43 @@
+import os
+from contextlib import ExitStack
+from itertools import count
+
+import pytest
+import torch
+from helpers import write_mot, write_video
+from ros_helpers import Probe
+
+from aol_ros.nodes.processes import keep_dds_local
+from aol_ros.nodes.running import ros
+from aol_ros.trajectory.weights import load_network
+
+torch.set_num_threads(1)
+keep_dds_local()
+os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)  # apart from a robot on this machine
+namespaces = (f"/test_{os.getpid()}_{number}" for number in count())
+
+
+@pytest.fixture(scope="session")
+def network():
+    return load_network()
+
+
+@pytest.fixture(scope="session")
+def street(tmp_path_factory):
+    """A folder with tracks.csv and video.mp4: 6 s at 15 Hz and 320x240."""
+    folder = tmp_path_factory.mktemp("street")
+    write_mot(folder / "tracks.csv", frames=90)
+    write_video(folder / "video.mp4", frames=90)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def ros_context():
+    with ros():
+        yield
+
+
+@pytest.fixture
+def probe(ros_context, tmp_path):
+    with ExitStack() as stack:
+        yield Probe(next(namespaces), tmp_path, stack)

@@ -1,0 +1,64 @@
+"""Small inputs whose right answers are known."""
+
+import subprocess
+
+import numpy as np
+
+from aol_ros.nodes.processes import AOL
+from aol_ros.recordings.video import mp4_writer
+from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
+
+SIZE = ImageSize(640, 480)
+CAMERA = ("--fps", "15", "--size", "320x240")
+
+
+def seen(seconds, score=1.0, **boxes):
+    """Detections at that time, such as `seen(0.1, ann=(x, y, width, height))`."""
+    cells = np.array(list(boxes.values()), dtype=float).reshape(-1, 4)
+    return Detections(round(seconds * NS_PER_S), tuple(boxes), cells, np.full(len(boxes), score))
+
+
+def walker(seconds):
+    return (100 + 50 * seconds, 240, 40, 100)
+
+
+def swaying(seconds, score=1.0):
+    """Four people on a slow swing: easy to learn, and unlike anything that pretraining showed."""
+    boxes = {
+        f"p{i}": (120 + 130 * i + 60 * np.sin(3 * seconds + 1.7 * i), 240, 40, 100)
+        for i in range(4)
+    }
+    return seen(seconds, score, **boxes)
+
+
+def write_mot(path, frames):
+    rng = np.random.default_rng(0)
+    rows = [
+        f"{frame},{person},{20 + 70 * person + (1 - person) * frame + rng.normal(0, 0.5):.2f},"
+        f"{80 + 4 * np.sin(frame / 3):.2f},20,{50 + frame / 10:.2f},0.9,-1,-1,-1\n"
+        for frame in range(1, frames + 1)
+        for person in range(3)
+        if frame != 40 and (person != 2 or frame > 20)
+    ]
+    path.write_text("".join(rows))
+
+
+def write_video(path, frames, size=(320, 240)):
+    with mp4_writer(path, 15, ImageSize(*size)) as video:
+        for frame in range(frames):
+            video.write(np.full((size[1], size[0], 3), 40 + 2 * frame, dtype=np.uint8))
+
+
+def aol(*arguments, check=True, **options):
+    command = [*AOL, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert not check or result.returncode == 0, result.stderr
+    return result
+
+
+def refusal(*arguments, **options):
+    """The one line with which the command fails."""
+    result = aol(*arguments, check=False, **options)
+    assert result.returncode != 0
+    (line,) = result.stderr.splitlines()
+    return line

@@ -1,0 +1,73 @@
+"""A node that plays the rest of the robot, towards real nodes in other processes."""
+
+from time import monotonic
+
+import rclpy
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+
+from aol_ros.nodes.processes import AOL, child
+
+
+def header(stamp_ns):
+    return Header(stamp=Time(nanoseconds=stamp_ns).to_msg(), frame_id="camera")
+
+
+def detections_message(detections):
+    message = Detection2DArray(header=header(detections.stamp_ns))
+    for name, box, score in zip(detections.ids, detections.boxes, detections.scores, strict=True):
+        found = Detection2D(id=name, results=[ObjectHypothesisWithPose()])
+        found.results[0].hypothesis.score = float(score)
+        bbox = found.bbox
+        bbox.center.position.x, bbox.center.position.y, bbox.size_x, bbox.size_y = box.tolist()
+        message.detections.append(found)
+    return message
+
+
+class Probe:
+    def __init__(self, namespace, folder, stack):
+        self.namespace = namespace
+        self.node = Node("probe", namespace=namespace)
+        self.log_path = folder / "nodes.log"
+        self._stack = stack
+        self.log_file = stack.enter_context(self.log_path.open("a"))
+        stack.callback(self.node.destroy_node)
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def start(self, *command, remap=(), **parameters):
+        options = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        options += [word for rule in remap for word in ("-r", rule)]
+        options += [
+            word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")
+        ]
+        return self.run(*AOL, *command, *options)
+
+    def run(self, *command):
+        return self._stack.enter_context(child(*map(str, command), log=self.log_file))
+
+    def listen(self, kind, topic, qos=1000):
+        received = []
+        self.node.create_subscription(kind, topic, received.append, qos)
+        return received
+
+    def connect(self, kind, topic, qos=100):
+        """A publisher that a node already listens to."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.until(publisher.get_subscription_count)
+        self.pause(0.5)  # discovery completes separately on each side
+        return publisher
+
+    def until(self, condition, seconds=60):
+        deadline = monotonic() + seconds
+        while not condition():
+            assert monotonic() < deadline, f"timed out; the nodes said:\n{self.log}"
+            rclpy.spin_once(self.node, timeout_sec=0.01)
+
+    def pause(self, seconds):
+        deadline = monotonic() + seconds
+        self.until(lambda: monotonic() > deadline, seconds + 60)

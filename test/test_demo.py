@@ -1,0 +1,17 @@
+import os
+import re
+
+import pytest
+from helpers import aol
+
+from aol_ros.recordings.video import Video
+
+
+def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path):
+    report = aol("demo", "--seconds", 8, cwd=tmp_path).stdout
+    errors = {name: float(px) for name, px in re.findall(r"  (\S.*?) +([\d.]+) px", report)}
+    assert "Answered 120 of 120 messages" in report
+    assert errors["AOL, live"] < errors["constant velocity"]
+    assert errors["AOL, live"] == pytest.approx(errors["AOL, offline"], rel=0.05)
+    assert os.listdir(tmp_path) == ["aol_demo.mp4"]
+    assert sum(1 for _ in Video(tmp_path / "aol_demo.mp4")) > 100

@@ -1,0 +1,114 @@
+import threading
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+from helpers import SIZE, seen, swaying, walker
+
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.recordings.recording import Frame
+from aol_ros.recordings.simulator import Street
+from aol_ros.recordings.tracker_noise import TrackerNoise
+from aol_ros.trajectory import master
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.windows import AHEAD_S
+
+
+def numbered(detections, size=SIZE):
+    return [Frame(number, each, size) for number, each in enumerate(detections)]
+
+
+def run(network, frames, **settings):
+    return list(run_offline(Forecaster(network, ForecasterSettings(**settings)), frames))
+
+
+@pytest.mark.parametrize("size", [SIZE, None])
+@pytest.mark.parametrize("fps", [5, 14, 60])
+def test_a_steady_walker_is_forecast_to_walk_on(network, fps, size):
+    times = np.arange(2 * fps + 1) / fps
+    _, forecasts = run(network, numbered((seen(t, ann=walker(t)) for t in times), size))[-1]
+    expected = [walker(2 + ahead) for ahead in AHEAD_S]
+    assert forecasts.futures[0] == pytest.approx(np.array(expected), abs=12)  # of 75 px walked
+    assert forecasts.histories[0][-1] == pytest.approx(walker(2), abs=1e-3)
+
+
+def test_someone_standing_still_is_forecast_to_stay(network):
+    _, forecasts = run(network, numbered(seen(t / 10, ann=walker(0)) for t in range(20)))[-1]
+    assert abs(forecasts.futures[0] - walker(0)).max() < 2
+
+
+def test_the_shipped_weights_beat_straight_lines_on_unseen_streets(network):
+    ratios = []
+    for seed in range(100, 104):
+        rng = np.random.default_rng(seed)
+        street, tracker = Street.random(rng), TrackerNoise(rng)
+        moments = islice(street.moments(rng), int(12 * street.fps))
+        frames = numbered((tracker(m.people.select(m.visible)) for m in moments), street.size)
+        ratios.append(Outcome(frames).score(run(network, frames, frozen=True)).ratio)
+    assert np.mean(ratios) < 0.85
+
+
+def test_learning_beats_the_frozen_network_in_a_new_place(network):
+    frames = numbered(map(swaying, np.arange(200) / 10))
+    outcome = Outcome(frames[100:])
+    forecaster = Forecaster(network, ForecasterSettings())
+    adapted = outcome.score(run_offline(forecaster, frames))
+    assert adapted.error < 0.5 * outcome.score(run(network, frames, frozen=True)).error
+    assert forecaster.pool.size == 10
+
+
+@pytest.mark.parametrize(("score", "frozen"), [(0.4, False), (1.0, True)])
+def test_nothing_is_learned_from_weak_boxes_or_when_frozen(network, score, frozen):
+    answers = run(network, numbered(swaying(t / 10, score) for t in range(30)), frozen=frozen)
+    assert len(answers[-1][1].ids) == 4
+    assert answers[-1][1].training_rounds == 0
+
+
+def test_an_idle_master_stops_training(network):
+    forecaster = Forecaster(network, ForecasterSettings())
+    list(run_offline(forecaster, numbered(swaying(t / 10) for t in range(20))))
+    snapshot = forecaster.master.snapshot
+    forecaster.master.train()
+    assert snapshot.rounds > 10
+    assert forecaster.master.snapshot is snapshot
+
+
+def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monkeypatch):
+    busy, idle = (Forecaster(network, ForecasterSettings(pool_size=1)) for _ in range(2))
+    for time in np.arange(10) / 10:
+        busy.step(swaying(time), SIZE)
+        idle.step(swaying(time), SIZE)
+
+    halfway, resume = threading.Event(), threading.Event()
+
+    def descend_then_stall(*arguments, descend=master.descend):
+        descend(*arguments)
+        halfway.set()
+        resume.wait(30)
+
+    monkeypatch.setattr(master, "descend", descend_then_stall)
+    worker = threading.Thread(target=busy.master.train)
+    worker.start()
+    assert halfway.wait(30)
+    during, expected = (each.step(swaying(1.0), SIZE) for each in (busy, idle))
+    assert worker.is_alive()
+    resume.set()
+    worker.join()
+    after, untrained = (each.step(swaying(1.1), SIZE) for each in (busy, idle))
+
+    assert np.array_equal(during.futures, expected.futures)
+    assert not np.array_equal(after.futures, untrained.futures)
+
+
+def test_wild_boxes_never_poison_the_weights(network):
+    rng = np.random.default_rng(0)
+    wild = (
+        seen(t / 10, **{str(i): 10.0 ** rng.uniform(-4, 6, 4) for i in range(5)}, ann=walker(0))
+        for t in range(60)
+    )
+    forecaster = Forecaster(network, ForecasterSettings())
+    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, numbered(wild)))
+    assert all(torch.isfinite(w).all() for w in forecaster.master.snapshot.weights.values())

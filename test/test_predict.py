@@ -1,0 +1,105 @@
+import csv
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_mot
+
+from aol_ros.nodes.processes import AOL
+from aol_ros.recordings.bag_writer import write_bag
+
+
+def predict(source, out, *options):
+    aol("predict", source, "--out", out, *options)
+    return out.read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def reference(street, tmp_path_factory):
+    return predict(street / "tracks.csv", tmp_path_factory.mktemp("out") / "all.csv", *CAMERA)
+
+
+def test_every_sighting_but_the_first_has_fifteen_steps(street, reference):
+    rows = list(csv.reader(reference))
+    assert rows[0] == ["frame", "id", "t", "x", "y", "width", "height"]
+    assert [row[:3] for row in rows[1:16]] == [["2", "0", f"{k / 10}"] for k in range(1, 16)]
+    assert len(rows) - 1 == 15 * (len((street / "tracks.csv").read_text().splitlines()) - 3)
+
+
+def test_a_second_run_gives_the_same_file(street, reference, tmp_path):
+    assert predict(street / "tracks.csv", tmp_path / "again.csv", *CAMERA) == reference
+
+
+@pytest.mark.parametrize("last_frame", [39, 64])
+def test_cutting_off_the_end_changes_no_earlier_row(reference, tmp_path, last_frame):
+    write_mot(tmp_path / "cut.csv", last_frame)
+    earlier = [row for row in reference[1:] if int(row.split(",")[0]) <= last_frame]
+    assert predict(tmp_path / "cut.csv", tmp_path / "out.csv", *CAMERA)[1:] == earlier
+
+
+def test_frozen_starts_alike_and_ends_differently(street, reference, tmp_path):
+    frozen = predict(street / "tracks.csv", tmp_path / "out.csv", *CAMERA, "--frozen")
+    first, last = (np.loadtxt([frozen[i], reference[i]], delimiter=",") for i in (15, -1))
+    assert first[0] == pytest.approx(first[1], abs=0.011)
+    assert last[0] != pytest.approx(last[1], abs=0.1)
+
+
+@pytest.mark.parametrize(("storage", "part"), [("mcap", ""), ("sqlite3", "bag.db3")])
+def test_a_converted_bag_gives_the_same_file(street, reference, tmp_path, storage, part):
+    bag, video = tmp_path / "bag", street / "video.mp4"
+    aol("convert", street / "tracks.csv", "--video", video, "--storage", storage, "--out", bag)
+    assert predict(bag / part, tmp_path / "out.csv") == reference
+
+
+def test_ids_stay_text_in_a_spreadsheet(tmp_path):
+    people = {"=1+1": walker(0), 'Zoë, "Z"': walker(5)}
+    write_bag(tmp_path / "bag", [(seen(t, **people), None) for t in (1, 1.1)], SIZE)
+    rows = csv.DictReader(predict(tmp_path / "bag", tmp_path / "out.csv"))
+    assert {row["id"] for row in rows} == {"'=1+1", 'Zoë, "Z"'}
+
+
+def test_a_bag_without_ids_is_refused_and_the_old_result_kept(tmp_path):
+    write_bag(tmp_path / "bag", [(seen(t, **{"": walker(0)}), None) for t in (1, 1.1)], SIZE)
+    (out := tmp_path / "out.csv").write_text("precious")
+    assert "must come from a tracker" in refusal("predict", tmp_path / "bag", "--out", out)
+    assert out.read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == ["bag", "out.csv"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("absent.csv", *CAMERA), "absent.csv: No such file"),
+        (("tracks.csv",), "tracks.csv: a MOT file needs --fps F --size WxH"),
+        (("video.mp4", *CAMERA), "video.mp4: not UTF-8 text"),
+        ((".",), "has no metadata.yaml"),
+        (("tracks.csv", "--fps", "0"), "0 is not a positive number"),
+        (("tracks.csv", "--size", "640"), "640 is not a size"),
+        (("tracks.csv", *CAMERA, "--pool-size", "0"), "pool_size must be from 1 to 100"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_output(street, tmp_path, arguments, cause):
+    assert cause in refusal("predict", *arguments, "--out", tmp_path / "out.csv", cwd=street)
+    assert not os.listdir(tmp_path)
+
+
+def test_the_input_is_never_overwritten(street):
+    tracks = street / "tracks.csv"
+    assert "would be overwritten" in refusal("predict", tracks, *CAMERA, "--out", tracks)
+
+
+def test_an_interrupted_run_leaves_nothing_behind(tmp_path):
+    write_mot(tmp_path / "long.csv", 5000)
+    command = [*AOL, "predict", "long.csv", *CAMERA, "--out", "out.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not any(
+            p.stat().st_size for p in tmp_path.glob("*/out.csv")
+        ):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert os.listdir(tmp_path) == ["long.csv"]

@@ -1,0 +1,101 @@
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from aol_ros.msg import PredictionArray
+from helpers import SIZE, refusal, seen, swaying, walker
+from rclpy.qos import qos_profile_sensor_data
+from ros_helpers import detections_message
+from sensor_msgs.msg import CameraInfo
+from vision_msgs.msg import Detection2DArray
+
+from aol_ros.nodes.conversions import to_forecasts
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
+
+KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
+
+
+class Exchange:
+    def __init__(self, probe, qos=100, **parameters):
+        self.probe = probe
+        self.answers = probe.listen(PredictionArray, "predictions")
+        self.process = probe.start("node", "predictor", **parameters)
+        self.publisher = probe.connect(Detection2DArray, "detections", qos)
+
+    def ask(self, detections):
+        message, before = detections_message(detections), len(self.answers)
+        self.publisher.publish(message)
+        self.probe.until(lambda: len(self.answers) > before, seconds=10)
+        assert self.answers[-1].header == message.header
+        return self.answers[-1]
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_masters_weights_change_while_forecasts_keep_flowing(probe, frozen):
+    # With a pool of one the master's mirror always answers, so its weights show in the forecasts.
+    node = Exchange(probe, frozen=frozen, pool_size=1, **KNOWN_SIZE)
+
+    def forecast_of_unsure_people(start):
+        for step in range(10):
+            people = swaying(step / 10, score=0.1)
+            answer = node.ask(replace(people, stamp_ns=people.stamp_ns + start * 10**9))
+        return to_forecasts(answer).futures
+
+    before = forecast_of_unsure_people(start=10)
+    flow = []
+    for step in range(90):
+        flow.append(node.ask(swaying(20 + step / 30)))
+        probe.pause(1 / 30)
+    change = abs(forecast_of_unsure_people(start=30) - before).max()
+
+    assert [len(answer.predictions) for answer in flow] == [0] + [4] * 89
+    versions = {answer.training_rounds for answer in flow}
+    if frozen:
+        assert (versions, change < 1e-3) == ({0}, True)
+    else:
+        assert len(versions) > 10
+        assert change > 1
+
+
+def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe, network):
+    node = Exchange(probe, qos_profile_sensor_data, frozen=True)
+    camera = probe.connect(CameraInfo, "camera_info", qos_profile_sensor_data)
+    camera.publish(CameraInfo(width=SIZE.width, height=SIZE.height))
+    probe.pause(0.3)
+    core = Forecaster(network, ForecasterSettings(frozen=True))
+    for time in np.arange(10, 30) / 10:
+        answer, expected = node.ask(swaying(time)), core.step(swaying(time), SIZE)
+    received = to_forecasts(answer)
+    assert answer.step == pytest.approx(0.1)
+    assert received.ids == expected.ids
+    assert received.futures == pytest.approx(expected.futures, abs=1e-3)
+    assert np.array(received.histories) == pytest.approx(np.array(expected.histories), abs=1e-3)
+
+
+def test_every_message_is_answered_and_problems_are_explained(probe):
+    node = Exchange(probe, max_gap=1)
+    probe.until(lambda: f"on {probe.namespace}/detections (publishers: 1" in probe.log)
+    odd = [seen(5), seen(5), seen(0), seen(9, ann=(np.nan,) * 4), seen(9.1, **{"": walker(0)})]
+    assert all(not node.ask(detections).predictions for detections in odd)
+    node.ask(seen(9.2, ann=walker(0)))
+    assert node.ask(seen(9.3, ann=walker(0.1))).predictions[0].id == "ann"
+
+    explanations = ("Guessing the image's size", "not finite", "must come from a tracker")
+    probe.until(lambda: node.ask(seen(9.3)) and all(text in probe.log for text in explanations))
+    node.process.send_signal(signal.SIGINT)
+    assert node.process.wait(5) == 0
+    assert "Traceback" not in probe.log
+
+
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [
+        ("pool_size:=many", "pool_size must be of type int"),
+        ("image_width:=640", "must be set together"),
+        ("weights:=absent.safetensors", "absent.safetensors: no such"),
+    ],
+)
+def test_a_bad_parameter_stops_the_node_with_one_line(parameter, cause):
+    assert cause in refusal("node", "predictor", "--ros-args", "-p", parameter)

@@ -7,6 +7,10 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Action.msg
+  msg/ActionArray.msg
+  msg/Features.msg
+  msg/FeaturesArray.msg
   msg/Prediction.msg
   msg/PredictionArray.msg
   DEPENDENCIES std_msgs
@@ -18,7 +22,7 @@ ament_get_python_install_dir(python_dir)
 install(DIRECTORY aol_ros/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE
 )
-install(PROGRAMS scripts/aol scripts/predictor scripts/visualizer DESTINATION lib/${PROJECT_NAME})
+install(DIRECTORY scripts/ DESTINATION lib/${PROJECT_NAME} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 if(BUILD_TESTING)

@@ -28,7 +28,7 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
-  <!-- torch, safetensors and rosbags come from pip, beside the system's numpy: see the README. -->
+  <!-- torch and the other libraries in setup.cfg come from pip: see the README. -->
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-yaml</test_depend>

@@ -15,6 +15,7 @@ class Setting:
     help: str
     unit: str
     limits: tuple[float, float] | None
+    choices: tuple[str, ...]
 
     @property
     def description(self) -> str:
@@ -22,11 +23,18 @@ class Setting:
 
     @property
     def range(self) -> str:
-        return "{} to {}".format(*self.limits) if self.limits else ""
+        return "{} to {}".format(*self.limits) if self.limits else ", ".join(self.choices)
 
 
-def setting(default: T, text: str, unit: str = "", limits: tuple[float, float] | None = None) -> T:
-    return field(default=default, metadata={"help": text, "unit": unit, "limits": limits})
+def setting(
+    default: T,
+    text: str,
+    unit: str = "",
+    limits: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+) -> T:
+    facts = {"help": text, "unit": unit, "limits": limits, "choices": choices}
+    return field(default=default, metadata=facts)
 
 
 @dataclass(frozen=True)
@@ -44,3 +52,5 @@ class Settings:
                 raise InputError(f"{item.name} must be of type {kind.__name__}, not {value!r}")
             if item.limits and not item.limits[0] <= value <= item.limits[1]:
                 raise InputError(f"{item.name} must be from {item.range}, not {value}")
+            if item.choices and value not in item.choices:
+                raise InputError(f"{item.name} must be one of {item.range}, not {value!r}")

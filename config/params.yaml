@@ -34,6 +34,30 @@
     # Seed for drawing training batches; 0 to 2147483647
     seed: 0
 
+/**/features:
+  ros__parameters:
+    # Read image/compressed even where raw images are published
+    compressed: false
+    # A model's name on huggingface.co, or a folder that holds its model.safetensors
+    inception: "timm/inception_v3.tv_in1k"
+    # Where Inception runs; auto, cpu, cuda
+    device: "auto"
+    # Cores that Inception may use on a CPU; 1 to 256
+    threads: 1
+    # People described per image, taking turns; 0 ignores detections; 0 to 64
+    max_people: 2
+    # Smaller people are passed over [px]; 8 to 10000
+    min_height: 64
+
+/**/action:
+  ros__parameters:
+    # File from `aol train action`; empty for the shipped model
+    model: ""
+    # Probability that a label needs; 0 takes the model's own; 0 to 1
+    threshold: 0.0
+    # A subject without features for longer is forgotten [s]; 0.1 to 60
+    max_gap: 1.5
+
 /**/visualizer:
   ros__parameters:
     # Read image/compressed even where raw images are published

@@ -1,4 +1,4 @@
-"""Starts the predictor and the visualizer, and on request a bag and RViz."""
+"""Starts the nodes, and on request a bag and RViz."""
 
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-NODES = ("predictor", "visualizer")
+NODES = ("predictor", "features", "action", "visualizer")
+SWITCHES = {"features": "label_actions", "action": "label_actions"}
 INPUTS = {
     "detections": "vision_msgs/Detection2DArray from a tracker",
     "image": "sensor_msgs/Image; <image>/compressed is read when that is all there is",
@@ -16,6 +17,8 @@ INPUTS = {
 }
 OUTPUTS = {
     "predictions": "aol_ros/PredictionArray",
+    "features": "aol_ros/FeaturesArray",
+    "actions": "aol_ros/ActionArray",
     "overlay": "sensor_msgs/Image with the forecasts drawn on it",
 }
 CONFIG = Path(get_package_share_directory("aol_ros"), "config")
@@ -27,6 +30,7 @@ def generate_launch_description() -> LaunchDescription:
         "params_file": (str(CONFIG / "params.yaml"), "Parameters of the nodes"),
         "bag": ("", "A rosbag2 to play once the predictor is listening"),
         "use_sim_time": ("auto", "Follow /clock: true, false, or auto for when `bag` is given"),
+        "label_actions": ("true", "Start the features and action nodes"),
         "rviz": ("false", "Show the overlay in RViz"),
         **{name: (name, f"Topic of {text}") for name, text in (INPUTS | OUTPUTS).items()},
     }
@@ -55,6 +59,7 @@ def start(context: LaunchContext) -> list[Node]:
             executable=name,
             parameters=[params_file, {"use_sim_time": sim_time}],
             remappings=remappings,
+            condition=IfCondition(given[SWITCHES[name]]) if name in SWITCHES else None,
             **common,
         )
         for name in NODES

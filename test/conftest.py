@@ -4,9 +4,12 @@ from itertools import count
 
 import pytest
 import torch
-from helpers import write_mot, write_video
+from helpers import aol, write_gesture, write_mot, write_video
 from ros_helpers import Probe
 
+from aol_ros.action.inception_weights import find_weights
+from aol_ros.action.settings import ExtractorSettings
+from aol_ros.errors import InputError
 from aol_ros.nodes.processes import keep_dds_local
 from aol_ros.nodes.running import ros
 from aol_ros.trajectory.weights import load_network
@@ -28,6 +31,29 @@ def street(tmp_path_factory):
     folder = tmp_path_factory.mktemp("street")
     write_mot(folder / "tracks.csv", frames=90)
     write_video(folder / "video.mp4", frames=90)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def inception():
+    try:
+        return find_weights(ExtractorSettings().inception)
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def gestures(inception, tmp_path_factory):
+    """A folder with clips/, the model trained on them and its report, and two new clips."""
+    folder = tmp_path_factory.mktemp("gestures")
+    for seed, kind in enumerate(["up", "down", "Background"] * 4):
+        write_gesture(folder / "clips" / kind / f"{seed}.MP4", kind, seed)
+    for litter in (".DS_Store", "._0.MP4", "notes.txt"):
+        (folder / "clips" / "up" / litter).write_text("not a video")
+    for kind in ("up", "down"):
+        write_gesture(folder / f"{kind}.mp4", kind, seed=len(kind) + 100)
+    report = aol("train", "action", "clips", "--out", "model", "--cache", "cache", cwd=folder)
+    (folder / "report").write_text(report.stdout)
     return folder
 
 

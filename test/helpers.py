@@ -2,6 +2,7 @@
 
 import subprocess
 
+import cv2
 import numpy as np
 
 from aol_ros.nodes.processes import AOL
@@ -47,6 +48,22 @@ def write_video(path, frames, size=(320, 240)):
     with mp4_writer(path, 15, ImageSize(*size)) as video:
         for frame in range(frames):
             video.write(np.full((size[1], size[0], 3), 40 + 2 * frame, dtype=np.uint8))
+
+
+def write_gesture(path, kind, seed, frames=24):
+    """A textured blob that goes `up`, `down` or stays put, before a textured wall, at 30 Hz."""
+    rng = np.random.default_rng(seed)
+    wall, blob = (
+        cv2.resize(rng.integers(256, size=(9, 9, 3), dtype=np.uint8), size)
+        for size in ((160, 120), (40, 40))
+    )
+    x, speed = rng.integers(20, 100), {"up": -1.5, "down": 1.5}.get(kind, 0)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with mp4_writer(path, 30, ImageSize(160, 120)) as video:
+        for frame in range(frames):
+            image, y = wall.copy(), round(40 + speed * frame)
+            image[y : y + 40, x : x + 40] = blob
+            video.write(image)
 
 
 def aol(*arguments, check=True, **options):

@@ -7,7 +7,7 @@ from helpers import aol
 from aol_ros.recordings.video import Video
 
 
-def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path):
+def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception):
     report = aol("demo", "--seconds", 8, cwd=tmp_path).stdout
     errors = {name: float(px) for name, px in re.findall(r"  (\S.*?) +([\d.]+) px", report)}
     assert "Answered 120 of 120 messages" in report
@@ -15,3 +15,11 @@ def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path):
     assert errors["AOL, live"] == pytest.approx(errors["AOL, offline"], rel=0.05)
     assert os.listdir(tmp_path) == ["aol_demo.mp4"]
     assert sum(1 for _ in Video(tmp_path / "aol_demo.mp4")) > 100
+    assert "The action node gave" in report
+
+
+def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+    report = aol("demo", "--seconds", 0.5, cwd=tmp_path, env=offline).stdout
+    assert "Going on without action labels: cannot download" in report
+    assert "Answered 8 of 8 messages" in report

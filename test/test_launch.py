@@ -38,7 +38,7 @@ def parameters_of(probe, node):
     return set(answer.result().result.names)
 
 
-def test_the_executables_parameters_and_topics_of_the_launch_file_exist(probe):
+def test_the_executables_parameters_and_topics_of_the_launch_file_exist(probe, inception):
     params_file = SHARE / "config" / "params.yaml"
     documented = yaml.safe_load(params_file.read_text())
     topics = launch_constant("INPUTS") | launch_constant("OUTPUTS")
@@ -73,6 +73,7 @@ def test_ros2_launch_plays_a_bag_into_the_nodes(probe, street, tmp_path):
         "params_file": tmp_path / "mine.yaml",
         "image": "front/raw",
         "predictions": "ahead",
+        "label_actions": "false",
     }
     words = [f"{name}:={value}" for name, value in arguments.items()]
     launch = probe.run("ros2", "launch", "--noninteractive", "aol_ros", "aol.launch.py", *words)

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from aol_ros.msg import PredictionArray
+from aol_ros.msg import Action, ActionArray, PredictionArray
 from cv_bridge import CvBridge
 from rclpy.qos import qos_profile_sensor_data
 from ros_helpers import header
@@ -51,6 +51,22 @@ def test_box_history_and_forecast_are_drawn_on_the_image(probe, make, topic, qos
     box_edge, history, forecast, last_box = (120, 80), (170, 60), (170, 180), (120, 250)
     assert all(drawn[place] for place in (box_edge, history, forecast, last_box))
     assert not drawn[190:].any()
+
+
+def test_labels_are_drawn_while_they_are_decided_and_fresh(probe):
+    viewer = Viewer(probe)
+    actions = probe.connect(ActionArray, "actions")
+    for second, said_at, label in [(1, 1, Action.UNDECIDED), (2, 2, "wave"), (9, 3, "wave")]:
+        said = [Action(id=name, label=label, confidence=0.9) for name in ("ann", "")]
+        actions.publish(ActionArray(header=header(said_at * 10**9), actions=said))
+        probe.pause(0.3)
+        viewer.show(raw(second * 10**9))
+        probe.until(lambda at=second: at in [each.header.stamp.sec for each in viewer.overlays])
+    undecided, waving, stale = (CvBridge().imgmsg_to_cv2(m, "bgr8") for m in viewer.overlays)
+    changed = (waving != undecided).any(axis=2)
+    assert changed[30:45].any()
+    assert changed[60:70, 110:].any()
+    assert np.array_equal(stale, undecided)
 
 
 def test_the_overlay_survives_a_bad_image_and_a_looping_bag(probe):

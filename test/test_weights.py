@@ -6,7 +6,7 @@ from helpers import aol
 from safetensors.torch import save_file
 
 from aol_ros.errors import InputError
-from aol_ros.trajectory.weights import KEY, SHIPPED, load_network
+from aol_ros.trajectory.weights import FORMAT, SHIPPED, load_network
 
 
 def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
@@ -19,7 +19,9 @@ def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
 def test_unusable_files_are_refused_by_name(tmp_path, network):
     (tmp_path / "cut").write_bytes(SHIPPED.read_bytes()[:5000])
     save_file({"other": torch.zeros(1)}, tmp_path / "foreign")
-    save_file(network.state_dict(), tmp_path / "newer", {KEY: json.dumps({"format_version": 99})})
+    save_file(
+        network.state_dict(), tmp_path / "newer", {FORMAT.key: json.dumps({"format_version": 99})}
+    )
     causes = {"cut": "damaged", "foreign": "not weights", "newer": "upgrade", "absent": "no such"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}: .*{cause}"):

@@ -17,7 +17,6 @@ def configure(parser: ArgumentParser) -> None:
     add_camera(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="BAG", help="a new folder")
     parser.add_argument("--storage", choices=("mcap", "sqlite3"), default="mcap")
-    parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:

@@ -14,7 +14,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("aol_demo.mp4"), help="the video (default: aol_demo.mp4)"
     )
-    parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from aol_ros.action.inception_weights import find_weights
+from aol_ros.action.settings import ExtractorSettings
 from aol_ros.cli.progress import progress
+from aol_ros.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
 from aol_ros.files import staged
-from aol_ros.nodes.live_run import run_live
+from aol_ros.nodes.live_run import READY, run_live
 from aol_ros.recordings.bag import BagRecording
 from aol_ros.recordings.bag_writer import Shot, write_bag
 from aol_ros.recordings.video import mp4_writer
@@ -21,6 +24,12 @@ from aol_ros.trajectory.weights import load_network
 def play_and_score(
     shots: Iterable[Shot], count: int, fps: float, size: ImageSize, out: Path
 ) -> None:
+    nodes = list(READY)
+    try:
+        find_weights(ExtractorSettings().inception)
+    except InputError as error:
+        print(f"Going on without action labels: {error}")
+        nodes = [name for name in nodes if name not in ("features", "action")]
     with (
         staged(out) as draft,
         mp4_writer(draft, fps, size) as video,
@@ -29,12 +38,15 @@ def play_and_score(
         bag = Path(folder, "bag")
         write_bag(bag, progress(shots, "Recording", "frame", count), size)
         frames = list(BagRecording(bag))
-        answers = run_live(bag, frames, video)
+        answers, labels = run_live(bag, frames, video, nodes)
 
     with_people = sum(bool(forecasts.ids) for _, forecasts in answers)
     rounds = max((forecasts.training_rounds for _, forecasts in answers), default=0)
     print(f"\nAnswered {len(answers)} of {len(frames)} messages, {with_people} with forecasts.")
     print(f"The master trained {rounds} rounds meanwhile.")
+    if labels:
+        shares = (f"{name} {count / labels.total():.0%}" for name, count in labels.most_common(4))
+        print(f"The action node gave {labels.total()} verdicts: {', '.join(shares)}.")
     outcome = Outcome(frames)
     if live := outcome.score(answers):
         errors = {"constant velocity": live.line_error}

@@ -5,10 +5,10 @@ import signal
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from importlib import import_module
 from types import FrameType
 from typing import NoReturn
 
+from aol_ros.cli.subcommands import add_subcommands
 from aol_ros.errors import InputError
 
 COMMANDS = {
@@ -17,7 +17,8 @@ COMMANDS = {
     "convert": "turn a MOT file and its video into a rosbag2",
     "play": "play a rosbag2 with /clock",
     "predict": "forecast a bag or MOT file offline, into a CSV file",
-    "train": "train weights",
+    "action": "label clips by what is starting to happen in them",
+    "train": "train a forecasting network or an action model",
     "benchmark": "reproduce a documented figure",
 }
 ENVIRONMENT = {
@@ -45,12 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(number, _interrupt)
 
     parser = Parser(prog="aol", description="Pedestrian forecasts that keep learning on the job.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=f"aol {name}: {summary}.")
-            if words[:1] == [name]:  # the others are not imported, since torch takes seconds
-                import_module(f"aol_ros.cli.{name}").configure(command)
+        add_subcommands(parser, "aol_ros.cli", COMMANDS, words)
         options = parser.parse_args(words[:split])
         options.ros_args = words[split:]
         options.run(options)

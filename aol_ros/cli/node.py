@@ -9,7 +9,6 @@ from aol_ros.nodes.settings import PARAMETERS
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", choices=PARAMETERS)
     parser.epilog = "Parameters and remappings follow --ros-args, as for any ROS 2 node."
-    parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:

@@ -17,6 +17,12 @@ def positive(text: str) -> float:
     return float(text)
 
 
+def fraction(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not a fraction above 0 and up to 1")
+    return float(text)
+
+
 def image_size(text: str) -> ImageSize:
     try:
         return ImageSize.parse(text)
@@ -31,6 +37,11 @@ def add_camera(parser: ArgumentParser) -> None:
     parser.add_argument("--video", type=Path, metavar="V", help="the video that was tracked")
 
 
+def add_data(parser: ArgumentParser) -> None:
+    text = "the public data, laid out as in docs/benchmarks.md"
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help=text)
+
+
 def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
     group = parser.add_argument_group("settings")
     for item in kind.declared():
@@ -38,7 +49,8 @@ def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
         if isinstance(item.default, bool):
             group.add_argument(flag, action="store_true", help=item.description)
         else:
-            text = item.description + (f" (default: {item.default})" if item.default != "" else "")
+            text = item.description + (f": {item.range}" if item.choices else "")
+            text += f" (default: {item.default})" if item.default != "" else ""
             value = type(item.default)
             group.add_argument(
                 flag, type=value, default=item.default, metavar=value.__name__.upper(), help=text

@@ -22,7 +22,6 @@ def configure(parser: ArgumentParser) -> None:
         help="longest wait for a subscriber to the detections before starting (default: 10)",
     )
     parser.epilog = "Remappings follow --ros-args, as for any ROS 2 node."
-    parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:

@@ -21,7 +21,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--topic", help="which detections to read, if the bag has several")
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
     add_settings(parser, ForecasterSettings)
-    parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:

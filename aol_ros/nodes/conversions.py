@@ -39,10 +39,13 @@ def to_forecasts(message: PredictionArray) -> Forecasts:
     )
 
 
+def floats(values: np.ndarray) -> "array[float]":
+    """For a float32[] field: rosidl checks every element of any other kind of sequence."""
+    return array("f", values.astype(np.float32).tobytes())
+
+
 def _pack(fields: tuple[str, ...], boxes: np.ndarray) -> dict[str, "array[float]"]:
-    # rosidl checks every element of any other kind of sequence.
-    columns = zip(fields, boxes.astype(np.float32).T, strict=True)
-    return {field: array("f", column.tobytes()) for field, column in columns}
+    return {field: floats(column) for field, column in zip(fields, boxes.T, strict=True)}
 
 
 def _unpack(fields: tuple[str, ...], person: Prediction) -> np.ndarray:

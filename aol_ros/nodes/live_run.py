@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,7 +18,7 @@ from sensor_msgs.msg import Image
 from tqdm import tqdm
 
 from aol_ros.errors import InputError
-from aol_ros.msg import PredictionArray
+from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.nodes.processes import AOL, child, keep_dds_local
 from aol_ros.nodes.running import ros
@@ -25,7 +26,13 @@ from aol_ros.recordings.messages import stamp_ns
 from aol_ros.recordings.recording import Frame
 from aol_ros.trajectory.forecasts import Forecasts
 
-NODES = ("predictor", "visualizer")
+# The topic that each node subscribes to last, which shows that it is ready.
+READY = {
+    "predictor": "detections",
+    "features": "image/compressed",
+    "action": "features",
+    "visualizer": "image/compressed",
+}
 RECORDED = ("camera_info", "clock", "detections", "image/compressed")
 START_TIMEOUT_S = 120
 DRAIN_S = 1.0
@@ -37,11 +44,16 @@ class Audience(Node):
         self._video = video
         self.forecasts: dict[int, Forecasts] = {}
         self.create_subscription(PredictionArray, "predictions", self._on_predictions, 100)
+        self.labels: Counter[str] = Counter()
+        self.create_subscription(ActionArray, "actions", self._on_actions, 100)
         self.create_subscription(Image, "overlay", self._on_overlay, 30)
 
-    def nodes_are_up(self) -> bool:
-        topics = (f"{self.get_namespace()}/{name}" for name in ("detections", "image/compressed"))
-        return all(map(self.count_subscribers, topics))
+    def is_ready(self, node: str) -> bool:
+        listeners = self.get_subscriptions_info_by_topic(f"{self.get_namespace()}/{READY[node]}")
+        return any(listener.node_name == node for listener in listeners)
+
+    def _on_actions(self, message: ActionArray) -> None:
+        self.labels.update(action.label for action in message.actions)
 
     def _on_predictions(self, message: PredictionArray) -> None:
         self.forecasts[stamp_ns(message)] = to_forecasts(message)
@@ -51,9 +63,9 @@ class Audience(Node):
 
 
 def run_live(
-    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter
-) -> list[tuple[Frame, Forecasts]]:
-    """The frames that were answered, with their answers. The overlay goes to `video`."""
+    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str]
+) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
+    """The frames that were answered with their answers, and how often each label was given."""
     keep_dds_local()
     # Even the clock is kept in a namespace, so that a robot running on this machine sees nothing.
     namespace = f"/aol_{os.getpid()}"
@@ -68,7 +80,7 @@ def run_live(
             stack.enter_context(
                 child(*AOL, "node", name, *options, "-p", "use_sim_time:=true", log=log)
             )
-            for name in NODES
+            for name in nodes
         ]
         progress = stack.enter_context(tqdm(total=len(frames), desc="Playing", unit="frame"))
 
@@ -79,8 +91,8 @@ def run_live(
                 progress.update(len(audience.forecasts) - progress.n)
                 _check(children, log)
 
-        spin_until(audience.nodes_are_up, START_TIMEOUT_S)
-        if not audience.nodes_are_up():
+        spin_until(lambda: all(map(audience.is_ready, nodes)), START_TIMEOUT_S)
+        if not all(map(audience.is_ready, nodes)):
             raise InputError("the nodes cannot be reached over DDS; is the loopback interface up?")
         player = stack.enter_context(child(*AOL, "play", str(bag), *options, log=log))
         children.append(player)
@@ -88,7 +100,7 @@ def run_live(
         spin_until(lambda: False, DRAIN_S)
 
     answers = ((frame, audience.forecasts.get(frame.detections.stamp_ns)) for frame in frames)
-    return [(frame, forecasts) for frame, forecasts in answers if forecasts is not None]
+    return [(frame, found) for frame, found in answers if found is not None], audience.labels
 
 
 def _check(children: Sequence["subprocess.Popen[bytes]"], log: IO[str]) -> None:

@@ -1,10 +1,12 @@
-"""Draws boxes, histories and forecasts on a camera image."""
+"""Draws boxes, histories, forecasts and action labels on a camera image."""
 
+from collections.abc import Mapping
 from zlib import crc32
 
 import cv2
 import numpy as np
 
+from aol_ros.action.features import SCENE
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.windows import AHEAD_S
 
@@ -23,10 +25,12 @@ PALETTE = (
 WHITE, INK = (255, 255, 255), (25, 25, 25)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 3
-LONGEST_LABEL = 12
+LONGEST_ID = 12
 
 
-def draw_overlay(image: np.ndarray, forecasts: Forecasts) -> np.ndarray:
+def draw_overlay(
+    image: np.ndarray, forecasts: Forecasts, captions: Mapping[str, str]
+) -> np.ndarray:
     """A copy of the BGR image. Paths are drawn at the feet, where they read as paths."""
     scale = max(0.75, max(image.shape) / 900)
     people = sorted(
@@ -45,7 +49,10 @@ def draw_overlay(image: np.ndarray, forecasts: Forecasts) -> np.ndarray:
         _line(canvas, _corners(now), colour, 1.5 * scale, closed=True)
         _history(canvas, _feet(history), scale)
         _forecast(canvas, _feet(np.vstack([now, future])), colour, scale)
-        _label(canvas, name[:LONGEST_LABEL], _corners(now)[0], colour, scale)
+        text = f"{name[:LONGEST_ID]} {captions.get(name, '')}".strip()
+        _label(canvas, text, _corners(now)[0], colour, scale)
+    if SCENE in captions:
+        _label(canvas, f"scene: {captions[SCENE]}", scale * np.array([10, 60]), WHITE, 1.5 * scale)
     _legend(canvas, forecasts, scale)
     return canvas
 

@@ -34,8 +34,7 @@ class Predictor(Node):
             )
         self._detections = Input(self, Detection2DArray, "detections", self._on_detections)
 
-        self._worker = Worker(self._forecaster.master.train, self._on_training_failure)
-        self.context.on_shutdown(self._worker.stop)
+        self._worker = Worker(self, "Training", self._forecaster.master.train)
         if not settings.frozen:
             self.create_timer(settings.train_period, self._worker.wake)
         every(self, SILENCE_S, self._report_problems)
@@ -48,9 +47,6 @@ class Predictor(Node):
 
     def _on_camera_info(self, message: CameraInfo) -> None:
         self._size = to_image_size(message) or self._size
-
-    def _on_training_failure(self, traceback: str) -> None:
-        self.get_logger().error(f"Training failed: {traceback}", throttle_duration_sec=SILENCE_S)
 
     def _report_problems(self) -> None:
         log = self.get_logger()

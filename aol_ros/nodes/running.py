@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from aol_ros.errors import InputError
+from aol_ros.nodes.worker import Worker
 
 SIGNAL_CHECK_S = 0.2
 
@@ -35,4 +36,5 @@ def spin(node: Node) -> None:
         while True:
             executor.spin_once(timeout_sec=SIGNAL_CHECK_S)
     finally:
+        Worker.stop_all()
         node.destroy_node()

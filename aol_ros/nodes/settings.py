@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from aol_ros.action.settings import BudgetSettings, ExtractorSettings, LabellerSettings
 from aol_ros.errors import InputError
 from aol_ros.settings import Settings, setting
 from aol_ros.trajectory.detections import ImageSize
@@ -24,13 +25,22 @@ class CameraSettings(Settings):
 
 
 @dataclass(frozen=True)
-class VisualizerSettings(Settings):
+class ImageSettings(Settings):
     compressed: bool = setting(False, "Read image/compressed even where raw images are published")
+
+
+@dataclass(frozen=True)
+class VisualizerSettings(Settings):
     slop: float = setting(0.01, "Stamps closer than this are the same frame", "s", (0.001, 1))
     queue_size: int = setting(30, "Images kept while their predictions are awaited", "", (1, 300))
 
 
 PARAMETERS: dict[str, tuple[type[Settings], ...]] = {
     "predictor": (CameraSettings, ForecasterSettings),
-    "visualizer": (VisualizerSettings,),
+    "features": (ImageSettings, ExtractorSettings, BudgetSettings),
+    "action": (LabellerSettings,),
+    "visualizer": (
+        ImageSettings,
+        VisualizerSettings,
+    ),
 }

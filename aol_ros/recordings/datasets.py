@@ -1,12 +1,11 @@
 """The folder of public data that pretraining and the benchmarks read (see docs/benchmarks.md)."""
 
-import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from aol_ros.errors import InputError
 from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.tables import read_table
 from aol_ros.trajectory.detections import ImageSize
 
 HELD_OUT = {
@@ -59,12 +58,6 @@ def pretraining_streams(data: Path) -> list[Stream]:
 
 
 def _read_index(path: Path, *needed: str) -> Iterator[tuple[dict[str, str], float, ImageSize]]:
-    expected = f"expected UTF-8 rows with the columns {', '.join(needed)}, fps, width and height"
-    try:
-        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
-        if not rows or not all(row[name] for row in rows for name in needed):
-            raise InputError(f"{path}: {expected}")
+    with read_table(path, *needed, "fps", "width", "height") as rows:
         for row in rows:
             yield row, float(row["fps"]), ImageSize.parse(f"{row['width']}x{row['height']}")
-    except (KeyError, TypeError, ValueError, csv.Error) as error:
-        raise InputError(f"{path}: {expected}") from error

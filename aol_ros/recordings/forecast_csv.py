@@ -4,11 +4,11 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from aol_ros.recordings.tables import as_text
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.windows import AHEAD_S
 
 COLUMNS = ("frame", "id", "t", "x", "y", "width", "height")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_forecasts(path: Path, answers: Iterable[tuple[int, Forecasts]]) -> int:
@@ -21,8 +21,7 @@ def write_forecasts(path: Path, answers: Iterable[tuple[int, Forecasts]]) -> int
         for frame, forecasts in answers:
             count += len(forecasts.ids)
             for name, future in zip(forecasts.ids, forecasts.futures.tolist(), strict=True):
-                # The apostrophe keeps a spreadsheet from running the id as a formula.
-                text = f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name
+                text = as_text(name)
                 writer.writerows(
                     (frame, text, time, *(f"{value:.2f}" for value in box))
                     for time, box in zip(times, future, strict=True)

@@ -18,9 +18,9 @@ class Video:
         self.path = path
         capture = self._open()
         found, image = capture.read()
-        if not found:
-            raise InputError(f"{path}: not a video, or damaged")
         self.fps = capture.get(cv2.CAP_PROP_FPS)
+        if not found or not self.fps > 0:
+            raise InputError(f"{path}: not a video, or damaged")
         self.size = ImageSize(image.shape[1], image.shape[0])
         self.stated_frames = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
 
@@ -28,6 +28,10 @@ class Video:
         capture = self._open()
         while capture.grab():
             yield capture.retrieve()[1]
+
+    def count_frames(self) -> int:
+        """By decoding them, for many containers state a wrong number or none."""
+        return sum(iter(self._open().grab, False))
 
     def _open(self) -> cv2.VideoCapture:
         # Absolute, so that FFmpeg cannot take the name for a URL.

@@ -1,42 +1,28 @@
-"""aol benchmark"""
+"""aol benchmark streams"""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 from statistics import geometric_mean
 
-from aol_ros.cli.options import add_settings, read_settings
+from aol_ros.cli.options import add_data, add_settings, read_settings
 from aol_ros.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.bag_writer import mot_shots
 from aol_ros.recordings.datasets import benchmark_streams, held_out_streams
-from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import load_network
 
 
 def configure(parser: ArgumentParser) -> None:
-    names = parser.add_subparsers(required=True, metavar="NAME")
-    streams = names.add_parser("streams", help="error against the best straight line, offline")
-    live = names.add_parser("live", help="one stream with its video through the nodes")
-    for benchmark in (streams, live):
-        benchmark.add_argument("--data", type=Path, required=True, metavar="DIR")
-
-    streams.add_argument(
+    add_data(parser)
+    parser.add_argument(
         "--held-out", action="store_true", help="sequences that nothing was tuned on"
     )
-    add_settings(streams, ForecasterSettings)
-    streams.set_defaults(run=run_streams)
-    live.add_argument("--stream", default="sunnyday_sort", help="(default: sunnyday_sort)")
-    live.add_argument(
-        "--out", type=Path, default=Path("overlay.mp4"), help="(default: overlay.mp4)"
-    )
-    live.set_defaults(run=run_live)
+    add_settings(parser, ForecasterSettings)
 
 
-def run_streams(options: Namespace) -> None:
+def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
     network = load_network(settings.weights)
     streams = (held_out_streams if options.held_out else benchmark_streams)(options.data)
@@ -56,15 +42,3 @@ def run_streams(options: Namespace) -> None:
         print(f"{stream.name:32} {adapted.samples:8} {figures}", flush=True)
     for name, summary in (("geometric mean", geometric_mean), ("worst", max)):
         print(f"{name:50}", *(f"{summary(column):8.3f}" for column in zip(*ratios, strict=True)))
-
-
-def run_live(options: Namespace) -> None:
-    from aol_ros.cli.live import play_and_score
-
-    filmed = {s.name: (s, s.video) for s in benchmark_streams(options.data) if s.video}
-    if options.stream not in filmed:
-        raise InputError(f"{options.data}: the streams with a video are {', '.join(filmed)}")
-    stream, video = filmed[options.stream]
-    tracks = stream.open()
-    shots = mot_shots(tracks, Video(video))
-    play_and_score(shots, len(tracks), stream.fps, stream.size, options.out)

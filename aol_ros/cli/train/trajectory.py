@@ -1,4 +1,4 @@
-"""aol train"""
+"""aol train trajectory"""
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
@@ -33,18 +33,14 @@ class Recipe(Settings):
 
 
 def configure(parser: ArgumentParser) -> None:
-    models = parser.add_subparsers(required=True, metavar="MODEL")
-    text = "pretrain the forecasting network; the defaults and --data give the shipped weights"
-    trajectory = models.add_parser("trajectory", help=text, description=text)
-    trajectory.add_argument(
+    parser.add_argument(
         "--data", type=Path, metavar="DIR", help="holds jaad/ and pie/ (default: simulation alone)"
     )
-    trajectory.add_argument("--out", type=Path, required=True, metavar="WEIGHTS")
-    add_settings(trajectory, Recipe)
-    trajectory.set_defaults(run=train_trajectory)
+    parser.add_argument("--out", type=Path, required=True, metavar="WEIGHTS")
+    add_settings(parser, Recipe)
 
 
-def train_trajectory(options: Namespace) -> None:
+def run(options: Namespace) -> None:
     recipe = read_settings(options, Recipe)
     streams = pretraining_streams(options.data) if options.data else []
     rng = np.random.default_rng(recipe.seed)

@@ -1,0 +1,37 @@
+"""The part of an image that shows one subject, as a square picture."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+MARGIN = 0.15  # box heights on every side: room for limbs, and for what the hands hold
+SMALLEST_SIDE = 8  # pixels
+
+
+class Region(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+def whole(image: np.ndarray) -> Region:
+    return Region(0, 0, image.shape[1], image.shape[0])
+
+
+def around(box: np.ndarray, image: np.ndarray) -> Region | None:
+    """The surroundings of a box (centre x, centre y, width, height); None if out of the image."""
+    reach = box[2:] / 2 + MARGIN * box[3]
+    limit = image.shape[1::-1]
+    low, high = ((box[:2] + side * reach).round().clip(0, limit).astype(int) for side in (-1, 1))
+    return Region(*low.tolist(), *high.tolist()) if (high - low).min() >= SMALLEST_SIDE else None
+
+
+def cut(image: np.ndarray, region: Region, side: int) -> np.ndarray:
+    """Stretched to a square, so that no padding tells a model the region's shape."""
+    part = image[region.top : region.bottom, region.left : region.right]
+    shrinking = min(part.shape[:2]) > side
+    return cv2.resize(
+        part, (side, side), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    )

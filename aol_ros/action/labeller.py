@@ -1,0 +1,72 @@
+"""Labels a stream of features, which unlike a clip has no beginning and no end."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aol_ros.action.features import SCENE, Verdict
+from aol_ros.action.model import ActionModel, likeliest_action
+from aol_ros.action.recognizer import Evidence, Recognizer
+from aol_ros.action.settings import LabellerSettings
+
+JUMP_BACK_S = 0.5
+
+
+@dataclass
+class Subject:
+    recognizer: Recognizer
+    first_seen: float
+    last_seen: float = 0.0
+    evidence: Evidence = field(default_factory=Evidence)
+    probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+
+class Labeller:
+    def __init__(self, model: ActionModel, settings: LabellerSettings) -> None:
+        self._model, self._settings = model, settings
+        self._subjects: dict[str, Subject] = {}
+        self._time = -np.inf
+
+    def step(self, time: float, features: Mapping[str, np.ndarray]) -> list[Verdict]:
+        """Features that come late or twice are ignored; a leap back starts afresh."""
+        if time < self._time - JUMP_BACK_S:
+            self._subjects, self._time = {}, -np.inf
+        if time > self._time:
+            self._time = time
+            self._subjects = {
+                name: subject
+                for name, subject in self._subjects.items()
+                if time - subject.last_seen <= self._settings.max_gap
+            }
+            self._observe(features)
+        return [self._verdict(name, subject) for name, subject in self._subjects.items()]
+
+    def _observe(self, features: Mapping[str, np.ndarray]) -> None:
+        model = self._model
+        if model.person and SCENE in features:
+            scene = features[SCENE]
+            people = {name: np.hstack([x, scene]) for name, x in features.items() if name != SCENE}
+            self._update(model.scene, {SCENE: scene})
+            self._update(model.person, people)
+        else:  # a person's crop is taken for a clip of that person
+            self._update(model.scene, features)
+
+    def _update(self, recognizer: Recognizer, features: Mapping[str, np.ndarray]) -> None:
+        if not features:
+            return
+        for name in features:
+            if name not in self._subjects or self._subjects[name].recognizer is not recognizer:
+                self._subjects[name] = Subject(recognizer, self._time)
+        subjects = [self._subjects[name] for name in features]
+        evidence = [subject.evidence for subject in subjects]
+        results = recognizer.update(evidence, self._time, np.stack(list(features.values())))
+        for subject, probabilities in zip(subjects, results, strict=True):
+            subject.last_seen, subject.probabilities = self._time, probabilities
+
+    def _verdict(self, name: str, subject: Subject) -> Verdict:
+        guess, confidence = likeliest_action(subject.probabilities, self._model.classes)
+        needed = self._settings.threshold or subject.recognizer.tuning.threshold
+        label = guess if confidence > needed else None
+        observed = subject.last_seen - subject.first_seen
+        return Verdict(name, label, confidence, subject.probabilities, observed)

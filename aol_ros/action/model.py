@@ -1,0 +1,58 @@
+"""An action model: what it knows, which features it needs, and its file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from torch import nn
+
+from aol_ros.action.features import BACKGROUND, Layout, Part
+from aol_ros.action.recipes import Recipe
+from aol_ros.action.recognizer import Recognizer, Tuning
+from aol_ros.tensor_files import Format
+
+SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
+FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")
+SURROUNDINGS_WEIGHT = 0.6
+
+
+@dataclass(frozen=True)
+class ActionModel:
+    layout: Layout
+    classes: tuple[str, ...]
+    scene: Recognizer
+    # Reads a person's features followed by the whole image's. Trained only where boxes were given.
+    person: Recognizer | None = None
+
+    def save(self, path: Path) -> None:
+        heads = {"scene": self.scene, **({"person": self.person} if self.person else {})}
+        header = {
+            **asdict(self.layout),
+            "classes": self.classes,
+            "recipe": asdict(self.scene.recipe),
+            "heads": {name: asdict(head.tuning) for name, head in heads.items()},
+        }
+        FORMAT.write(path, header, nn.ModuleDict(heads).state_dict())
+
+    @classmethod
+    def load(cls, name: str | Path = "") -> "ActionModel":
+        """The model in that file, or the shipped one if the name is empty."""
+        with FORMAT.read(Path(name or SHIPPED).expanduser()) as (header, weights):
+            parts, classes = tuple(Part(**p) for p in header["parts"]), tuple(header["classes"])
+            heads = {}
+            for head, tuning in header["heads"].items():
+                read = parts if head == "scene" else with_surroundings(parts)
+                heads[head] = Recognizer(Recipe(**header["recipe"]), read, classes)
+                heads[head].tuning = Tuning(**tuning)
+            nn.ModuleDict(heads).load_state_dict(weights)
+            return cls(Layout(header["extractor"], parts), classes, **heads)
+
+
+def with_surroundings(parts: Sequence[Part]) -> tuple[Part, ...]:
+    return (*parts, *(replace(part, weight=SURROUNDINGS_WEIGHT * part.weight) for part in parts))
+
+
+def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:
+    best = int(np.where(np.equal(classes, BACKGROUND), -1, probabilities).argmax())
+    return classes[best], float(probabilities[best])

@@ -1,0 +1,70 @@
+"""Describes the motion between two pictures.
+
+Small cells are described by histograms of flow, of its gradients (motion boundaries) and of the
+picture's own gradients, as in dense trajectories. Their second moments then say which kinds of
+motion occur together, on what shapes and where, with no codebook to train.
+"""
+
+import cv2
+import numpy as np
+
+SIDE = 128  # of the pictures
+GRID = 64  # of the flow
+CELLS = 16
+BINS = 8
+CHANNELS = 4 * BINS + 3 + 4  # histograms, how strong the three of motion are, and place
+MOTION_FEATURES = CHANNELS * (CHANNELS + 1) // 2
+
+ANGLES = np.arange(BINS) * 2 * np.pi / BINS
+DIRECTIONS = np.float32([np.cos(ANGLES), np.sin(ANGLES)])
+BIN_EDGE = np.float32(np.cos(2 * np.pi / BINS))
+FIELD_SCALES = np.float32([1, 8, 8, 1 / 64])[:, None, None, None]
+NOISE_FLOORS = np.float32([0.06, 0.06, 0.06, 0.03])[:, None]
+
+_X, _Y = (axis.reshape(-1) for axis in np.meshgrid(*[np.linspace(-1, 1, CELLS - 1)] * 2))
+PLACES = 0.4 * np.column_stack([_X, _Y, _X**2 - 1 / 3, _Y**2 - 1 / 3])
+
+# What each channel becomes in a mirror. Horizontal flow changes sign, which turns its gradient.
+_ACROSS, _DOWN = (BINS // 2 - np.arange(BINS)) % BINS, -np.arange(BINS) % BINS
+_MIRRORED = np.r_[
+    _ACROSS, BINS + _DOWN, 2 * BINS + _ACROSS, 3 * BINS + _ACROSS, 4 * BINS : CHANNELS
+]
+MIRROR = np.eye(CHANNELS)[_MIRRORED]
+MIRROR[-PLACES.shape[1]] *= -1
+
+
+class MotionDescriptor:
+    def __init__(self) -> None:
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        self._flow.setFinestScale(1)
+
+    def __call__(self, picture: np.ndarray, earlier: np.ndarray, interval: float) -> np.ndarray:
+        """Both are BGR, SIDE pixels square. An action and its mirror image give the same result."""
+        now, before = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, earlier))
+        backward = self._flow.calc(now, before, None)  # type: ignore[call-overload]
+        flow = _shrink(backward, GRID) / np.float32(-SIDE * interval)
+        flow -= np.median(flow, axis=(0, 1))  # the camera's share
+        surfaces = (flow[..., 0], flow[..., 1], _shrink(now, GRID).astype(np.float32))
+        slopes = [np.dstack(np.gradient(surface)[::-1]) for surface in surfaces]
+        histograms = _histograms(np.stack([flow, *slopes]) * FIELD_SCALES)
+
+        strength = histograms.sum(axis=2, keepdims=True)
+        shapes = np.sqrt(histograms / (strength + NOISE_FLOORS)).reshape(len(PLACES), -1)
+        cells = np.hstack([shapes - 0.2, np.log1p(strength[:, :3, 0] / 0.05) / 4, PLACES])
+        attention = strength[:, 1] + strength[:, 2] + 0.01  # limbs make motion boundaries
+        values, vectors = np.linalg.eigh(cells.T @ (cells * attention) / attention.sum())
+        root = vectors * np.sqrt(values.clip(min=0)) @ vectors.T
+        return ((root + MIRROR @ root @ MIRROR.T) / 2)[np.triu_indices(CHANNELS)]
+
+
+def _histograms(fields: np.ndarray) -> np.ndarray:
+    """From vectors (fields, GRID, GRID, 2) to (overlapping blocks of 2x2 cells, fields, BINS)."""
+    length = np.hypot(fields[..., :1], fields[..., 1:])
+    votes = (fields @ DIRECTIONS - BIN_EDGE * length).clip(min=0) / (1 - BIN_EDGE)
+    cells = np.stack([_shrink(field, CELLS) for field in votes], axis=2)
+    blocks = (cells[:-1, :-1] + cells[:-1, 1:] + cells[1:, :-1] + cells[1:, 1:]) / 4
+    return blocks.reshape(-1, len(fields), BINS)
+
+
+def _shrink(picture: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,54 @@
+"""Combines the votes of single frames, and lets go of those that are old."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+LASTING_S = 0.8  # a pose says most as it is now; a movement, summed over about this long
+SPAN_S = 3.0  # under recency pooling, older frames count for nothing
+INCOMPLETE_WEIGHT = 0.1  # of a frame that lacks a part, such as the first, which has no motion
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """The votes of the frames seen, oldest first, and of the frames generated after the last.
+
+    A frame's vote is the sum of terms that fade at different speeds: one, or a brief and a lasting.
+    """
+
+    times: np.ndarray  # (t,)
+    weights: np.ndarray  # (t,)
+    votes: np.ndarray  # (t, terms, classes)
+    generated: np.ndarray  # (lookahead, terms, classes)
+
+
+@dataclass(frozen=True)
+class Pooling:
+    kind: str  # "recency", "average" or "max"
+    memory: float  # seconds: the time constant of brief terms, or else the length of the window
+
+    @property
+    def span(self) -> float:
+        return SPAN_S if self.kind == "recency" else self.memory
+
+    def __call__(self, ballot: Ballot) -> np.ndarray:
+        shares = self.shares(ballot.times, ballot.weights, len(ballot.generated))
+        votes = np.concatenate([ballot.votes, ballot.generated])
+        if self.kind == "max":
+            return votes[shares[:, 0] > 0].sum(axis=1).max(axis=0)
+        return np.einsum("tk,tkc->c", shares[:, : votes.shape[1]], votes)
+
+    def shares(self, times: np.ndarray, weights: np.ndarray, generated: int = 0) -> np.ndarray:
+        """Each frame's share (t + generated, 2) in the brief and in the lasting term."""
+        ages = times[-1] - times[:, None]
+        seen = weights[:, None] * (ages <= self.span + 1e-4) * np.ones(2)
+        ahead = np.ones((generated, 2))
+        if self.kind == "recency":
+            seen *= np.exp(-ages / (self.memory, LASTING_S))
+            ahead /= max(1, generated)  # together they count as one more frame
+        shares = np.vstack([seen, ahead])
+        return shares / shares.sum(axis=0)
+
+
+def frame_weights(features: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(features).any(axis=1), INCOMPLETE_WEIGHT, 1)

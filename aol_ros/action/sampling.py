@@ -1,0 +1,55 @@
+"""Chooses which images, and which people in them, are worth a run of Inception."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from aol_ros.action.settings import BudgetSettings
+
+PERIOD_S = 1 / 15
+LONGEST_FLOW_S = 0.5  # optical flow across a longer gap means nothing
+LONGEST_WAIT_S = 2.0
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sample(Generic[T]):
+    time: float
+    image: T
+    earlier: T | None  # the image to measure motion against
+    interval: float
+
+
+class Sampler(Generic[T]):
+    """Thins any camera to about 15 Hz by its stamps."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, T] | None = None
+
+    def offer(self, time: float, image: T) -> Sample[T] | None:
+        before, earlier = self._last or (-np.inf, None)
+        interval = time - before
+        if -LONGEST_FLOW_S < interval < 0.85 * PERIOD_S:
+            return None
+        self._last = time, image
+        return Sample(time, image, earlier if 0 < interval <= LONGEST_FLOW_S else None, interval)
+
+
+class Rota:
+    """People take turns; the closer they are, the more often."""
+
+    def __init__(self, settings: BudgetSettings) -> None:
+        self._settings = settings
+        self._served_at: dict[str, float] = {}
+
+    def choose(self, time: float, ids: Sequence[str], heights: np.ndarray) -> list[int]:
+        waits = np.abs([time - self._served_at.get(name, -np.inf) for name in ids])
+        claims = waits.clip(PERIOD_S, LONGEST_WAIT_S) * heights
+        tall = [int(i) for i in np.argsort(-claims) if heights[i] >= self._settings.min_height]
+        chosen = tall[: self._settings.max_people]
+        self._served_at = {name: self._served_at[name] for name in ids if name in self._served_at}
+        self._served_at.update({ids[i]: time for i in chosen})
+        return chosen

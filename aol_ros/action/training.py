@@ -1,0 +1,135 @@
+"""Fits a recognizer, and tunes it on clips that were held out of the fit."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from aol_ros.action.features import BACKGROUND, Clip, Part
+from aol_ros.action.generator_training import train_generator
+from aol_ros.action.rbf_mlp import RbfMlp
+from aol_ros.action.recipes import Recipe
+from aol_ros.action.recognizer import Recognizer, Tuning, softmax
+from aol_ros.action.ridge import Focus, RidgeClassifier
+from aol_ros.errors import InputError
+
+FOLDS = 5
+PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generated
+LONGEST_WINDOW_S = 4.0
+FOCUSES = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
+SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, for a few clips that are all easy prove little
+LEAST_THRESHOLD = 0.6
+FALSE_ALARM_SHARE = 0.05
+MOST_MOMENTS = 60  # per clip at which the held-out votes are looked at
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The pooled votes on a clip that was held out."""
+
+    truth: int
+    at_observe: np.ndarray
+    trace: np.ndarray  # (moments, classes)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    recipe: Recipe
+    parts: Sequence[Part]
+    classes: Sequence[str]
+    observe: float  # the fraction of a clip at which the label matters most
+    effort: float = 1.0  # times the usual number of gradient steps
+
+    def fit(self, clips: Sequence[Clip], focus: Focus | None = None) -> Recognizer:
+        """Not calibrated, which changes no best guess."""
+        torch.manual_seed(0)
+        recognizer = Recognizer(self.recipe, self.parts, self.classes)
+        if isinstance(recognizer.classifier, RidgeClassifier):
+            focus = focus or self._choose_focus(clips)[0]
+            recognizer.classifier.fit(clips, focus)
+            memory = focus.memory
+        else:
+            assert isinstance(recognizer.classifier, RbfMlp)
+            recognizer.classifier.fit(clips, self.effort)
+            memory = min(LONGEST_WINDOW_S, max(clip.length / clip.fps for clip in clips))
+        if recognizer.generator:
+            train_generator(recognizer.generator, clips, self.recipe.adversarial, self.effort)
+        lookahead = round(PREDICTION_SHARE * np.mean([len(clip.frames) for clip in clips]))
+        recognizer.tuning = Tuning(memory, max(1, lookahead))
+        return recognizer
+
+    def train(self, clips: Sequence[Clip]) -> tuple[Recognizer, list[tuple[str, str]]]:
+        """Fits and calibrates. Also returns the label and the guess of each held-out clip."""
+        focus, trials = None, []
+        if self.recipe.classifier == "ridge":
+            focus, trials = self._choose_focus(clips)
+        if self.recipe.generator or not trials:  # these take minutes, so one fold must do
+            trials = next(self._cross_validate(clips, focus))
+        recognizer = self.fit(clips, focus)
+
+        # A live stream is asked at every moment, so every moment is calibrated.
+        truth = np.array([trial.truth for trial in trials for _ in trial.trace])
+        losses = _losses(np.vstack([trial.trace for trial in trials]), truth)
+        sharpness = float(SHARPNESSES[losses.argmin()])
+        actions = np.not_equal(self.classes, BACKGROUND)
+        alarms = [
+            softmax(sharpness * trial.trace)[:, actions].max()
+            for trial in trials
+            if not actions[trial.truth]
+        ]
+        quiet = float(np.quantile(alarms or [0], 1 - FALSE_ALARM_SHARE, method="higher"))
+        threshold = max(LEAST_THRESHOLD, quiet)
+        recognizer.tuning = replace(recognizer.tuning, sharpness=sharpness, threshold=threshold)
+        names = self.classes
+        return recognizer, [(names[t.truth], names[int(t.at_observe.argmax())]) for t in trials]
+
+    def _choose_focus(self, clips: Sequence[Clip]) -> tuple[Focus, list[Trial]]:
+        plain, outcomes = replace(self, recipe=Recipe()), []
+        for width, memory in tqdm(FOCUSES, "Tuning", unit="setting", delay=2, leave=False):
+            focus = Focus(self.observe, width, memory)
+            trials = [trial for fold in plain._cross_validate(clips, focus) for trial in fold]
+            votes, truth = zip(*((t.at_observe, t.truth) for t in trials), strict=True)
+            outcomes.append((_losses(np.array(votes), np.array(truth)).min(), focus, trials))
+        return min(outcomes, key=lambda outcome: outcome[0])[1:]
+
+    def _cross_validate(self, clips: Sequence[Clip], focus: Focus | None) -> Iterator[list[Trial]]:
+        folds = _folds(clips)
+        rests = [[clip for clip in clips if folds[clip.group] != fold] for fold in range(FOLDS)]
+        usable = [
+            (fold, rest)
+            for fold, rest in enumerate(rests)
+            if len(rest) < len(clips) and {clip.label for clip in rest} == set(self.classes)
+        ]
+        if not usable:
+            raise InputError("no clips can be held out without losing a class; add more clips")
+        for fold, rest in usable:
+            recognizer = self.fit(rest, focus)
+            yield [self._try(recognizer, clip) for clip in clips if folds[clip.group] == fold]
+
+    def _try(self, recognizer: Recognizer, clip: Clip) -> Trial:
+        moments = range(1, len(clip.frames) + 1, 1 + len(clip.frames) // MOST_MOMENTS)
+        votes = recognizer.pooled_votes(clip, [clip.seen(self.observe), *moments])
+        return Trial(self.classes.index(clip.label), votes[0], votes[1:])
+
+
+def _folds(clips: Sequence[Clip]) -> dict[str, int]:
+    """Deals out whole groups, largest first, each to the fold that has least of its classes."""
+    groups: dict[str, Counter[str]] = {}
+    for clip in clips:
+        groups.setdefault(clip.group, Counter())[clip.label] += 1
+    contents: list[Counter[str]] = [Counter() for _ in range(FOLDS)]
+    folds = {}
+    for group, labels in sorted(groups.items(), key=lambda item: -item[1].total()):
+        loads = [(sum(held[label] for label in labels), held.total()) for held in contents]
+        folds[group] = loads.index(min(loads))
+        contents[folds[group]] += labels
+    return folds
+
+
+def _losses(pooled: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The log loss under each of SHARPNESSES."""
+    rows = np.arange(len(truth))
+    return np.array([-np.log(softmax(k * pooled)[rows, truth] + 1e-9).mean() for k in SHARPNESSES])

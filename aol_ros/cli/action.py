@@ -1,0 +1,69 @@
+"""aol action"""
+
+import csv
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from aol_ros.action.extractor import Extractor
+from aol_ros.action.features import Clip
+from aol_ros.action.model import ActionModel, likeliest_action
+from aol_ros.action.settings import ExtractorSettings
+from aol_ros.cli.options import add_settings, fraction, read_settings
+from aol_ros.cli.progress import progress
+from aol_ros.errors import InputError
+from aol_ros.files import staged
+from aol_ros.recordings.clip_features import extract, read_own_features
+from aol_ros.recordings.clip_lists import OWN_FEATURES, Entry
+from aol_ros.recordings.tables import as_text
+from aol_ros.recordings.video import Video
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "clips", nargs="+", metavar="CLIP", help="videos, or your own .npy features"
+    )
+    parser.add_argument(
+        "--observe",
+        type=fraction,
+        default=1.0,
+        metavar="FRACTION",
+        help="label each clip as soon as this much of it has been seen (default: 1)",
+    )
+    parser.add_argument("--model", default="", metavar="M", help="(default: the shipped model)")
+    parser.add_argument("--out", type=Path, required=True, metavar="CSV")
+    add_settings(parser, ExtractorSettings)
+
+
+def run(options: Namespace) -> None:
+    model = ActionModel.load(options.model)
+    paths = [Path(name) for name in options.clips]
+    with (
+        staged(options.out, [*paths, Path(options.model)]) as draft,
+        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(("file", "label", "confidence"))
+        for name, clip in zip(options.clips, _read(paths, model, options), strict=True):
+            (probabilities,) = model.scene.probabilities(clip, [clip.seen(options.observe)])
+            label, confidence = likeliest_action(probabilities, model.classes)
+            writer.writerow((as_text(name), as_text(label), f"{confidence:.3f}"))
+    print(f"Wrote {options.out}: {len(paths)} clips", file=sys.stderr)
+
+
+def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Clip]:
+    # A damaged video is found at once, not after all the others.
+    if [Video(path) for path in paths if path.suffix != OWN_FEATURES]:
+        extractor = Extractor(read_settings(options, ExtractorSettings))
+        model.layout.require(extractor.layout.extractor)
+    length = sum(part.length for part in model.layout.parts)
+    for path in progress(paths, "Labelling", "clip"):
+        if path.suffix != OWN_FEATURES:
+            yield extract(extractor, Entry(path), observe=options.observe)
+        elif (clip := read_own_features(Entry(path))).features.shape[1] == length:
+            yield clip
+        else:
+            raise InputError(
+                f"{path}: has {clip.features.shape[1]} columns, not the model's {length}"
+            )

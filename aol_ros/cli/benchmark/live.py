@@ -1,0 +1,29 @@
+"""aol benchmark live"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from aol_ros.cli.live import play_and_score
+from aol_ros.cli.options import add_data
+from aol_ros.errors import InputError
+from aol_ros.recordings.bag_writer import mot_shots
+from aol_ros.recordings.datasets import benchmark_streams
+from aol_ros.recordings.video import Video
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+    parser.add_argument("--stream", default="sunnyday_sort", help="(default: sunnyday_sort)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("overlay.mp4"), help="(default: overlay.mp4)"
+    )
+
+
+def run(options: Namespace) -> None:
+    filmed = {s.name: (s, s.video) for s in benchmark_streams(options.data) if s.video}
+    if options.stream not in filmed:
+        raise InputError(f"{options.data}: the streams with a video are {', '.join(filmed)}")
+    stream, video = filmed[options.stream]
+    tracks = stream.open()
+    shots = mot_shots(tracks, Video(video))
+    play_and_score(shots, len(tracks), stream.fps, stream.size, options.out)

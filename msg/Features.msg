@@ -1,0 +1,13 @@
+# What one subject looks like in one image.
+
+# The tracker's id of a person, or empty for the whole image.
+string id
+
+# Inception V3's 2048 features. Your own extractor puts its vector here, of any fixed length.
+float32[] values
+
+# The average of Inception V3's layer Mixed_6e (768). Other extractors leave it empty.
+float32[] mid_level
+
+# Statistics of the optical flow (780). Empty in a stream's first image, and from other extractors.
+float32[] motion

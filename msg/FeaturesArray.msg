@@ -1,0 +1,8 @@
+# The header of the image.
+std_msgs/Header header
+
+# Names the network and weights behind the features. An action model accepts only its own.
+string extractor
+
+# The whole image, and those people whose turn it was.
+Features[] subjects

@@ -1,0 +1,84 @@
+import csv
+import signal
+
+import numpy as np
+import pytest
+from aol_ros.msg import ActionArray, Features, FeaturesArray
+from cv_bridge import CvBridge
+from helpers import aol, seen
+from ros_helpers import detections_message, header
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+from aol_ros.action.model import ActionModel
+from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.messages import stamp_ns
+from aol_ros.recordings.video import Video
+
+
+def picture(seconds):
+    message = CvBridge().cv2_to_imgmsg(np.full((240, 320, 3), 90, dtype=np.uint8), "bgr8")
+    message.header = header(round(seconds * 1e9))
+    return message
+
+
+def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, gestures, tmp_path):
+    actions = probe.listen(ActionArray, "actions")
+    probe.start("node", "features")
+    probe.start("node", "action", model=gestures / "model")
+    video = Video(gestures / "down.mp4")
+    shots = ((seen(1 + frame / 30), image) for frame, image in enumerate(video))
+    write_bag(tmp_path / "bag", shots, video.size)
+    aol("action", video.path, "--model", gestures / "model", "--out", tmp_path / "labels.csv")
+    (expected,) = csv.DictReader((tmp_path / "labels.csv").read_text().splitlines())
+
+    probe.until(lambda: "Extracting" in probe.log and "Looking for" in probe.log)
+    routes = [f"/{name}:={probe.namespace}/{name}" for name in ("detections", "image/compressed")]
+    probe.start("play", tmp_path / "bag", "--rate", 0.5, remap=routes)
+    probe.until(lambda: actions and actions[-1].actions[0].observed > 0.7)
+    (scene,) = actions[-1].actions
+    assert (scene.id, scene.label) == ("", expected["label"]) == ("", "down")
+    assert scene.confidence == pytest.approx(float(expected["confidence"]), abs=0.05)
+    assert actions[-1].classes[np.argmax(scene.probabilities)] == "down"
+
+
+def test_people_take_turns_within_the_budget_and_stale_images_are_dropped(probe, inception):
+    found = probe.listen(FeaturesArray, "features")
+    process = probe.start("node", "features", max_people=1)
+    images = probe.connect(Image, "image")
+    detections = probe.connect(Detection2DArray, "detections")
+    people = {"ann": (80, 120, 50, 150), "bob": (200, 120, 50, 140), "far": (9, 9, 9, 20)}
+    detections.publish(detections_message(seen(0.9)))
+    for step in range(2):
+        probe.pause(0.2)
+        images.publish(picture(1 + step / 10))
+        probe.pause(0.2)  # as a detector would take
+        detections.publish(detections_message(seen(1 + step / 10, **people)))
+        probe.until(lambda step=step: len(found) > step)
+    assert [[s.id for s in message.subjects] for message in found] == [["", "ann"], ["", "bob"]]
+    assert [(len(m.subjects[1].values), len(m.subjects[1].motion)) for m in found] == [
+        (2048, 0),
+        (2048, 780),
+    ]
+    assert found[0].extractor == ActionModel.load().layout.extractor
+
+    for step in range(101):  # the detector has died, and images come far too fast
+        images.publish(picture(10 + step / 10))
+        probe.pause(0.002)
+    probe.until(lambda: stamp_ns(found[-1]) == 20 * 10**9)
+    assert len(found) < 50
+    process.send_signal(signal.SIGINT)
+    assert process.wait(5) == 0
+
+
+def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):
+    actions = probe.listen(ActionArray, "actions")
+    probe.start("node", "action")
+    features, name = probe.connect(FeaturesArray, "features"), ActionModel.load().layout.extractor
+    for extractor, values in [("mine", [0.5] * 2048), (name, [0.5] * 9), (name, [np.nan] * 2048)]:
+        features.publish(FeaturesArray(extractor=extractor, subjects=[Features(values=values)]))
+    good = [Features(id="ann", values=[0.5] * 2048)]
+    features.publish(FeaturesArray(header=header(7), extractor=name, subjects=good))
+    probe.until(lambda: actions)
+    assert [(stamp_ns(m), m.actions[0].id) for m in actions] == [(7, "ann")]
+    assert f"trained on features from {name!r}, but these are from 'mine'" in probe.log

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from helpers import write_gesture
+from safetensors.numpy import load_file
+
+from aol_ros.action.crops import cut, whole
+from aol_ros.action.extractor import Extractor
+from aol_ros.action.inception_cpu import CpuInception
+from aol_ros.action.inception_gpu import TorchInception
+from aol_ros.action.motion import SIDE, MotionDescriptor
+from aol_ros.action.sampling import Rota, Sampler
+from aol_ros.action.settings import BudgetSettings, ExtractorSettings
+from aol_ros.errors import InputError
+from aol_ros.recordings.demo_street import demo_shots
+from aol_ros.recordings.video import Video
+
+
+def test_the_integer_runtime_agrees_with_floating_point(inception):
+    ((_, image),) = demo_shots(1, seed=1)
+    pictures, weights = cut(image, whole(image), 299)[None, ..., ::-1], load_file(inception)
+    fast, exact = CpuInception(weights, 1)(pictures)[0], TorchInception(weights, "cpu")(pictures)[0]
+    for part in (slice(2048), slice(2048, None)):
+        assert (
+            fast[part] @ exact[part]
+            > 0.98 * np.linalg.norm([fast[part], exact[part]], axis=1).prod()
+        )
+
+
+def test_weights_come_from_a_folder_and_unusable_ones_are_refused(inception, tmp_path):
+    with pytest.raises(InputError, match="holds no model.safetensors"):
+        Extractor(ExtractorSettings(str(tmp_path)))
+    (tmp_path / "model.safetensors").write_text("half a download")
+    with pytest.raises(InputError, match="not timm's Inception V3"):
+        Extractor(ExtractorSettings(str(tmp_path)))
+    extractor = Extractor(ExtractorSettings(str(inception.parent)))
+    assert extractor.layout.extractor.startswith("inception_v3.")
+
+
+def test_motion_tells_up_from_down_but_not_left_from_right(tmp_path):
+    write_gesture(tmp_path / "up.mp4", "up", seed=0)
+    before, _, after = [cut(i, whole(i), SIDE) for i in Video(tmp_path / "up.mp4")][4:7]
+    describe = MotionDescriptor()
+    up, down = describe(after, before, 1 / 15), describe(before, after, 1 / 15)
+    mirrored = describe(after[:, ::-1].copy(), before[:, ::-1].copy(), 1 / 15)
+    assert np.linalg.norm(up - mirrored) < 0.4 * np.linalg.norm(up - down)
+
+
+@pytest.mark.parametrize(("fps", "kept"), [(10, 10), (14, 14), (25, 13), (30, 15), (60, 15)])
+def test_any_camera_is_thinned_to_about_15_hz(fps, kept):
+    sampler = Sampler()
+    samples = [s for frame in range(fps) if (s := sampler.offer(5 + frame / fps, frame))]
+    assert len(samples) == kept
+    assert [s.earlier for s in samples] == [None] + [s.image for s in samples[:-1]]
+    assert sampler.offer(0, "the bag has looped").earlier is None
+
+
+def test_everyone_tall_enough_gets_turns_and_the_closest_get_most():
+    rota, heights = Rota(BudgetSettings(max_people=1)), np.array([400, 100, 100, 30])
+    turns = np.bincount([rota.choose(t / 15, "abcd", heights)[0] for t in range(60)], minlength=4)
+    assert turns[0] > turns[1] > 5
+    assert turns[3] == 0

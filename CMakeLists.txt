@@ -3,17 +3,19 @@ project(aol_ros)
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Action.msg
   msg/ActionArray.msg
+  msg/CameraMotion.msg
   msg/Features.msg
   msg/FeaturesArray.msg
   msg/Prediction.msg
   msg/PredictionArray.msg
-  DEPENDENCIES std_msgs
+  DEPENDENCIES builtin_interfaces std_msgs
 )
 
 # rosidl has already installed a Python package of this name, so

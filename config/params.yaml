@@ -7,10 +7,16 @@
     image_width: 0
     # Set together with `image_width` [px]; 0 to 65535
     image_height: 0
+    # motion, lstm, fpl, or your own as module:Class
+    network: "motion"
     # File from `aol train trajectory`; empty for the shipped weights
     weights: ""
+    # The variant of AOL; default, lone_master, paper, b_aol
+    method: "default"
     # Forecast with the pretrained weights and learn nothing
     frozen: false
+    # How much of the past the network is shown [s]; 0.1 to 1.5
+    history: 1.5
     # A track unseen for longer starts anew [s]; 0.25 to 1.5
     max_gap: 0.5
     # Boxes that score less are forecast but never learned from; 0 to 1000
@@ -19,8 +25,8 @@
     pool_size: 10
     # Time between chances for a copy of the master to join the pool [s]; 0.1 to 600
     review_period: 1.0
-    # Time constant of the errors that choose the member in use [s]; 0.1 to 600
-    error_memory: 3.0
+    # Time constant of the errors that weigh the members [s]; 0.1 to 600
+    error_memory: 10.0
     # Time between training rounds [s]; 0.01 to 60
     train_period: 0.1
     # Gradient steps in a training round; 1 to 100
@@ -28,11 +34,18 @@
     # Samples in a gradient step; 2 to 4096
     batch_size: 128
     # Adam's step size; 1e-06 to 0.01
-    learning_rate: 0.0001
+    learning_rate: 0.0003
     # Past samples kept for training; 100 to 1000000
-    replay_size: 20000
+    replay_size: 10000
+    # Where the master trains; auto, cpu, cuda
+    device: "cpu"
     # Seed for drawing training batches; 0 to 2147483647
     seed: 0
+
+/**/camera_motion:
+  ros__parameters:
+    # Read image/compressed even where raw images are published
+    compressed: false
 
 /**/features:
   ros__parameters:

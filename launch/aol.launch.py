@@ -8,15 +8,16 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-NODES = ("predictor", "features", "action", "visualizer")
+NODES = ("predictor", "camera_motion", "features", "action", "visualizer")
 SWITCHES = {"features": "label_actions", "action": "label_actions"}
 INPUTS = {
-    "detections": "vision_msgs/Detection2DArray from a tracker",
+    "detections": "vision_msgs/Detection2DArray or yolo_msgs/DetectionArray from a tracker",
     "image": "sensor_msgs/Image; <image>/compressed is read when that is all there is",
     "camera_info": "sensor_msgs/CameraInfo, for the image's size",
 }
 OUTPUTS = {
     "predictions": "aol_ros/PredictionArray",
+    "camera_motion": "aol_ros/CameraMotion",
     "features": "aol_ros/FeaturesArray",
     "actions": "aol_ros/ActionArray",
     "overlay": "sensor_msgs/Image with the forecasts drawn on it",

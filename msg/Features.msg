@@ -11,3 +11,7 @@ float32[] mid_level
 
 # Statistics of the optical flow (780). Empty in a stream's first image, and from other extractors.
 float32[] motion
+
+# `values` and `mid_level` of the busiest part of the image (2816). Empty for a person, and
+# wherever `motion` is.
+float32[] close_up

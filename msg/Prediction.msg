@@ -10,6 +10,12 @@ float32[] y
 float32[] width
 float32[] height
 
+# The covariance of each forecast centre, in square pixels. The ellipse within a squared
+# Mahalanobis distance of 4.605 is calibrated to hold 90% of the outcomes.
+float32[] var_x
+float32[] cov_xy
+float32[] var_y
+
 # The past boxes that the forecast rests on, `step` apart, oldest first. The last is the present.
 float32[] history_x
 float32[] history_y

@@ -9,7 +9,7 @@ float32 step
 # One for each person who has been seen at least twice.
 Prediction[] predictions
 
-# The pool member that made these forecasts. Member 0 mirrors the master.
+# The pool member with the most weight in these forecasts. Member 0 mirrors the master.
 uint16 member
 
 # Training rounds behind the master's weights at this moment. It stays 0 when learning is frozen.

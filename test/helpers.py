@@ -8,6 +8,7 @@ import numpy as np
 from aol_ros.nodes.processes import AOL
 from aol_ros.recordings.video import mp4_writer
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
+from aol_ros.trajectory.frames import Frame
 
 SIZE = ImageSize(640, 480)
 CAMERA = ("--fps", "15", "--size", "320x240")
@@ -17,6 +18,10 @@ def seen(seconds, score=1.0, **boxes):
     """Detections at that time, such as `seen(0.1, ann=(x, y, width, height))`."""
     cells = np.array(list(boxes.values()), dtype=float).reshape(-1, 4)
     return Detections(round(seconds * NS_PER_S), tuple(boxes), cells, np.full(len(boxes), score))
+
+
+def numbered(detections, size=SIZE):
+    return [Frame(each, size, number=number) for number, each in enumerate(detections)]
 
 
 def walker(seconds):
@@ -64,6 +69,18 @@ def write_gesture(path, kind, seed, frames=24):
             image, y = wall.copy(), round(40 + speed * frame)
             image[y : y + 40, x : x + 40] = blob
             video.write(image)
+
+
+def panning(frames, fps=15, size=(640, 480)):
+    """A swaying camera's view of a wall: someone standing before it, the image, and its shift."""
+    rng = np.random.default_rng(0)
+    wall = cv2.resize(rng.integers(256, size=(60, 80, 3), dtype=np.uint8), size)
+    for frame in range(frames):
+        shift = np.array([25 * np.sin(frame / 3), 8 * np.sin(frame / 2)])
+        image = cv2.warpAffine(
+            wall, np.column_stack([np.eye(2), shift]), size, borderMode=cv2.BORDER_REFLECT
+        )
+        yield seen(1 + frame / fps, ann=(*shift + 200, 40, 100)), image, shift
 
 
 def aol(*arguments, check=True, **options):

@@ -12,7 +12,7 @@ from std_msgs.msg import String
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.errors import InputError
-from aol_ros.recordings.bag import BagRecording
+from aol_ros.recordings.bag_recording import BagRecording
 from aol_ros.recordings.bag_writer import write_bag
 from aol_ros.recordings.message_types import DETECTIONS, typestore
 from aol_ros.recordings.messages import stamp_ns, to_detections

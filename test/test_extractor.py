@@ -3,11 +3,11 @@ import pytest
 from helpers import write_gesture
 from safetensors.numpy import load_file
 
-from aol_ros.action.crops import cut, whole
+from aol_ros.action.crops import busiest, cut, whole
 from aol_ros.action.extractor import Extractor
 from aol_ros.action.inception_cpu import CpuInception
 from aol_ros.action.inception_gpu import TorchInception
-from aol_ros.action.motion import SIDE, MotionDescriptor
+from aol_ros.action.motion import SIDE, OpticalFlow, describe_motion
 from aol_ros.action.sampling import Rota, Sampler
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.errors import InputError
@@ -39,10 +39,21 @@ def test_weights_come_from_a_folder_and_unusable_ones_are_refused(inception, tmp
 def test_motion_tells_up_from_down_but_not_left_from_right(tmp_path):
     write_gesture(tmp_path / "up.mp4", "up", seed=0)
     before, _, after = [cut(i, whole(i), SIDE) for i in Video(tmp_path / "up.mp4")][4:7]
-    describe = MotionDescriptor()
-    up, down = describe(after, before, 1 / 15), describe(before, after, 1 / 15)
-    mirrored = describe(after[:, ::-1].copy(), before[:, ::-1].copy(), 1 / 15)
+
+    def describe(now, earlier):
+        return describe_motion(OpticalFlow()(now, earlier, 1 / 15), now)
+
+    up, down = describe(after, before), describe(before, after)
+    mirrored = describe(after[:, ::-1].copy(), before[:, ::-1].copy())
     assert np.linalg.norm(up - mirrored) < 0.4 * np.linalg.norm(up - down)
+
+
+def test_the_close_up_follows_the_motion():
+    flow = np.zeros((64, 64, 2))
+    flow[10:40, 44:52] = 1
+    left, top, right, bottom = busiest(flow, np.zeros((64, 640)))
+    assert 350 < left < 440 < 520 < right < 620
+    assert top < 10 < 40 < bottom
 
 
 @pytest.mark.parametrize(("fps", "kept"), [(10, 10), (14, 14), (25, 13), (30, 15), (60, 15)])

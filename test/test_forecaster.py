@@ -4,21 +4,19 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-from helpers import SIZE, seen, swaying, walker
+from helpers import SIZE, numbered, seen, swaying, walker
 
+from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.recording import Frame
 from aol_ros.recordings.simulator import Street
+from aol_ros.recordings.splicing import splice
 from aol_ros.recordings.tracker_noise import TrackerNoise
 from aol_ros.trajectory import master
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.windows import AHEAD_S
-
-
-def numbered(detections, size=SIZE):
-    return [Frame(number, each, size) for number, each in enumerate(detections)]
 
 
 def run(network, frames, **settings):
@@ -57,7 +55,7 @@ def test_learning_beats_the_frozen_network_in_a_new_place(network):
     forecaster = Forecaster(network, ForecasterSettings())
     adapted = outcome.score(run_offline(forecaster, frames))
     assert adapted.error < 0.5 * outcome.score(run(network, frames, frozen=True)).error
-    assert forecaster.pool.size == 10
+    assert forecaster.panel.pool.size == 10
 
 
 @pytest.mark.parametrize(("score", "frozen"), [(0.4, False), (1.0, True)])
@@ -79,8 +77,8 @@ def test_an_idle_master_stops_training(network):
 def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monkeypatch):
     busy, idle = (Forecaster(network, ForecasterSettings(pool_size=1)) for _ in range(2))
     for time in np.arange(10) / 10:
-        busy.step(swaying(time), SIZE)
-        idle.step(swaying(time), SIZE)
+        busy.step(Frame(swaying(time), SIZE))
+        idle.step(Frame(swaying(time), SIZE))
 
     halfway, resume = threading.Event(), threading.Event()
 
@@ -93,11 +91,11 @@ def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monke
     worker = threading.Thread(target=busy.master.train)
     worker.start()
     assert halfway.wait(30)
-    during, expected = (each.step(swaying(1.0), SIZE) for each in (busy, idle))
+    during, expected = (each.step(Frame(swaying(1.0), SIZE)) for each in (busy, idle))
     assert worker.is_alive()
     resume.set()
     worker.join()
-    after, untrained = (each.step(swaying(1.1), SIZE) for each in (busy, idle))
+    after, untrained = (each.step(Frame(swaying(1.1), SIZE)) for each in (busy, idle))
 
     assert np.array_equal(during.futures, expected.futures)
     assert not np.array_equal(after.futures, untrained.futures)
@@ -112,3 +110,39 @@ def test_wild_boxes_never_poison_the_weights(network):
     forecaster = Forecaster(network, ForecasterSettings())
     assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, numbered(wild)))
     assert all(torch.isfinite(w).all() for w in forecaster.master.snapshot.weights.values())
+
+
+def test_ellipses_come_to_hold_nine_outcomes_in_ten_at_any_noise(network):
+    for noise in (0.3, 5):
+        rng = np.random.default_rng(0)
+        places = {f"p{i}": np.array([80 + 90 * i, 240, 40, 100]) for i in range(6)}
+        frames = numbered(
+            seen(
+                t / 10,
+                **{k: box + rng.normal(0, noise, 4) * (1, 0.3, 0, 0) for k, box in places.items()},
+            )
+            for t in range(200)
+        )
+        score = Outcome(frames[80:]).score(run(network, frames, frozen=True))
+        assert 0.85 < score.coverage < 0.95
+
+
+def test_the_pool_remembers_a_place_that_the_master_has_unlearned(network):
+    def corner(seconds, turn):
+        """People who look alike in both places, until they turn up in one and down in the other."""
+        ages = {str(i): seconds - i / 2 for i in range(60) if 0 <= seconds - i / 2 < 2.5}
+        boxes = {
+            i: (200 + 60 * age, 240 + 60 * turn * max(0, age - 1.5), 40, 100)
+            for i, age in ages.items()
+        }
+        return seen(seconds, **boxes)
+
+    visits = [(1, 120), (-1, 180), (1, 50)]
+    frames, starts = splice(numbered(corner(t / 10, turn) for t in range(n)) for turn, n in visits)
+    outcome = Outcome(frames)
+    result = Run(Forecaster(network, ForecasterSettings(replay_size=300)), frames, outcome)
+    back = outcome.times > starts[-1]
+    master, pool = (
+        outcome.distances(paths)[back].mean() for paths in (result.master, result.paths)
+    )
+    assert pool < 0.9 * master

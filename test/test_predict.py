@@ -24,7 +24,7 @@ def reference(street, tmp_path_factory):
 
 def test_every_sighting_but_the_first_has_fifteen_steps(street, reference):
     rows = list(csv.reader(reference))
-    assert rows[0] == ["frame", "id", "t", "x", "y", "width", "height"]
+    assert rows[0] == ["frame", "id", "t", "x", "y", "width", "height", "var_x", "cov_xy", "var_y"]
     assert [row[:3] for row in rows[1:16]] == [["2", "0", f"{k / 10}"] for k in range(1, 16)]
     assert len(rows) - 1 == 15 * (len((street / "tracks.csv").read_text().splitlines()) - 3)
 

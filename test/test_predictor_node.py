@@ -12,6 +12,7 @@ from vision_msgs.msg import Detection2DArray
 
 from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
 
 KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
@@ -66,9 +67,10 @@ def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe,
     probe.pause(0.3)
     core = Forecaster(network, ForecasterSettings(frozen=True))
     for time in np.arange(10, 30) / 10:
-        answer, expected = node.ask(swaying(time)), core.step(swaying(time), SIZE)
+        answer, expected = node.ask(swaying(time)), core.step(Frame(swaying(time), SIZE))
     received = to_forecasts(answer)
     assert answer.step == pytest.approx(0.1)
+    assert received.covariances == pytest.approx(expected.covariances, rel=1e-3, abs=1e-3)
     assert received.ids == expected.ids
     assert received.futures == pytest.approx(expected.futures, abs=1e-3)
     assert np.array(received.histories) == pytest.approx(np.array(expected.histories), abs=1e-3)

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from helpers import SIZE, seen, walker
+from helpers import SIZE, numbered, seen, walker
 
 from aol_ros.trajectory import windows
 from aol_ros.trajectory.detections import Detections
+from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.pretraining import harvest
+from aol_ros.trajectory.samples import WEIGHT
 from aol_ros.trajectory.scene import Notice, Scene
 from aol_ros.trajectory.settings import ForecasterSettings
 
@@ -24,53 +26,58 @@ def test_history_is_resampled_by_stamp_despite_jitter_and_gaps(scene, fps):
     times = (np.arange(3 * fps) + rng.uniform(-0.2, 0.2, int(np.ceil(3 * fps)))) / fps
     for time in times:
         hidden = 1.9 < time < 2.1
-        view = scene.observe(seen(time) if hidden else seen(time, ann=walker(time)), SIZE)
+        view = scene.observe(Frame(seen(time) if hidden else seen(time, ann=walker(time)), SIZE))
     x = view.windows[0, :, 0] * 640 + 320
     assert x == pytest.approx(walker(times[-1] + windows.PAST_S)[0], abs=1e-3)
     assert seconds_known(view) == pytest.approx(1.5)
 
 
 def test_a_person_counts_from_the_second_sighting(scene):
-    assert scene.observe(seen(0, ann=walker(0)), SIZE).ids == ()
-    view = scene.observe(seen(0.02, ann=walker(0.02), bob=walker(3)), SIZE)
+    assert scene.observe(Frame(seen(0, ann=walker(0)), SIZE)).ids == ()
+    view = scene.observe(Frame(seen(0.02, ann=walker(0.02), bob=walker(3)), SIZE))
     assert view.ids == ("ann",)
     assert seconds_known(view) == pytest.approx(0.02)
 
 
 def test_an_id_that_returns_after_a_long_gap_is_someone_new(scene):
     for time in (0, 0.1, 0.2):
-        scene.observe(seen(time, ann=walker(time)), SIZE)
-    assert scene.observe(seen(0.9, ann=walker(0.9)), SIZE).ids == ()
-    assert seconds_known(scene.observe(seen(1, ann=walker(1)), SIZE)) == pytest.approx(0.1)
+        scene.observe(Frame(seen(time, ann=walker(time)), SIZE))
+    assert scene.observe(Frame(seen(0.9, ann=walker(0.9)), SIZE)).ids == ()
+    assert seconds_known(scene.observe(Frame(seen(1, ann=walker(1)), SIZE))) == pytest.approx(0.1)
 
 
 def test_nothing_is_learned_across_a_jump():
     frames = [seen(t, ann=(100 if t < 2 else 500, 240, 40, 100)) for t in np.arange(40) / 10]
-    samples = harvest(frames, SIZE)
+    samples = harvest(numbered(frames))
     assert len(samples) > 30
-    assert np.nanmax(np.abs(samples.futures)) == 0
+    assert not samples.futures[..., :WEIGHT].any()
     assert np.ptp(samples.windows[..., 0], axis=1).max() == 0
 
 
 def test_samples_hold_what_happened_next_and_only_confident_boxes():
     frames = [seen(t, 0.1 if 1.95 < t < 2.05 else 1, ann=walker(t)) for t in np.arange(40) / 10]
-    samples = harvest(frames, SIZE)
+    samples = harvest(numbered(frames))
     starts = (samples.windows[:, -1, 0] * 640 + 320 - 100) / 50
     arrival = starts[:, None] + windows.AHEAD_S
-    expected = np.where((abs(arrival - 2) < 0.05) | (arrival > 3.95), np.nan, 50 * windows.AHEAD_S)
+    expected = np.where((abs(arrival - 2) < 0.05) | (arrival > 3.95), 0, 50 * windows.AHEAD_S)
     assert abs(starts - 2).min() > 0.05
-    assert samples.futures[..., 0] * 640 == pytest.approx(expected, abs=1e-3, nan_ok=True)
+    assert samples.futures[..., 0] * 640 == pytest.approx(expected, abs=1e-3)
+    assert np.array_equal(samples.futures[..., WEIGHT], expected > 0)
 
 
 def test_a_late_message_is_skipped_and_a_loop_starts_afresh(scene):
     for time in (10, 10.1, 10.2):
-        scene.observe(seen(time, ann=walker(time - 10)), SIZE)
-    assert scene.observe(seen(10.1, ann=walker(0.1)), SIZE).ids == ()
+        scene.observe(Frame(seen(time, ann=walker(time - 10)), SIZE))
+    assert scene.observe(Frame(seen(10.1, ann=walker(0.1)), SIZE)).ids == ()
     assert scene.notices == {Notice.STALE: 1}
-    assert seconds_known(scene.observe(seen(10.3, ann=walker(0.3)), SIZE)) == pytest.approx(0.3)
+    assert seconds_known(scene.observe(Frame(seen(10.3, ann=walker(0.3)), SIZE))) == pytest.approx(
+        0.3
+    )
 
-    assert scene.observe(seen(1, ann=walker(0)), SIZE).ids == ()
-    assert seconds_known(scene.observe(seen(1.1, ann=walker(0.1)), SIZE)) == pytest.approx(0.1)
+    assert scene.observe(Frame(seen(1, ann=walker(0)), SIZE)).ids == ()
+    assert seconds_known(scene.observe(Frame(seen(1.1, ann=walker(0.1)), SIZE))) == pytest.approx(
+        0.1
+    )
 
 
 def test_bad_boxes_are_counted_and_do_not_touch_their_neighbours(scene):
@@ -80,20 +87,28 @@ def test_bad_boxes_are_counted_and_do_not_touch_their_neighbours(scene):
         bad = [(np.nan, 1, 1, 1), (1, 1, 1, 0), (1e30, 1, 1, 1), *[walker(2)] * 3]
         good = seen(time, ann=walker(time))
         boxes = np.array([walker(time), *bad])
-        view = scene.observe(Detections(good.stamp_ns, ids, boxes, np.ones(7)), SIZE)
-        assert np.array_equal(view.windows, clean.observe(good, SIZE).windows)
+        view = scene.observe(Frame(Detections(good.stamp_ns, ids, boxes, np.ones(7)), SIZE))
+        assert np.array_equal(view.windows, clean.observe(Frame(good, SIZE)).windows)
     assert view.ids == ("ann",)
     assert scene.notices == {Notice.MALFORMED: 6, Notice.UNTRACKED: 6}
 
 
 def test_a_tracker_that_leaves_scores_unset_is_noticed(scene):
-    scene.observe(seen(0, 0.0, ann=walker(0)), SIZE)
+    scene.observe(Frame(seen(0, 0.0, ann=walker(0)), SIZE))
     assert scene.notices == {Notice.UNSURE: 1}
-    scene.observe(seen(0.1, 0.9, ann=walker(0.1)), SIZE)
+    scene.observe(Frame(seen(0.1, 0.9, ann=walker(0.1)), SIZE))
     assert not scene.notices
 
 
 def test_departed_people_are_forgotten(scene):
     for frame in range(500):
-        scene.observe(seen(frame / 10, **{str(frame // 2): walker(0)}), SIZE)
+        scene.observe(Frame(seen(frame / 10, **{str(frame // 2): walker(0)}), SIZE))
     assert len(scene.tracks.serials) < 12
+
+
+@pytest.mark.parametrize(("x", "walks_on"), [(560, True), (300, False)])
+def test_only_a_track_that_ends_at_the_edge_is_taken_to_walk_on(x, walks_on):
+    walk = [seen(t / 10, ann=(x + 5 * t, 240, 40, 100)) for t in range(12)]
+    futures = harvest(numbered([*walk, seen(1.5), seen(1.8)])).futures
+    assert futures[..., WEIGHT].all() == walks_on
+    assert futures[0, -1, 0] * 640 == pytest.approx(75 * walks_on)

@@ -13,7 +13,14 @@ from aol_ros.trajectory.forecasts import Forecasts
 
 BLUE = np.full((240, 320, 3), (120, 0, 0), dtype=np.uint8)
 PATH = np.array([(100 + 10 * step, 120, 40, 100) for step in range(-5, 16)], dtype=np.float32)
-ANN = Forecasts(("ann",), [PATH[:6]], PATH[None, 6:], member=0, training_rounds=0)
+ANN = Forecasts(
+    ("ann",),
+    [PATH[:6]],
+    PATH[None, 6:],
+    np.tile([400.0, 0, 25], (1, 15, 1)),
+    member=0,
+    training_rounds=0,
+)
 
 
 def raw(stamp, pixels=BLUE[..., ::-1], encoding="rgb8"):
@@ -48,8 +55,8 @@ def test_box_history_and_forecast_are_drawn_on_the_image(probe, make, topic, qos
     probe.until(lambda: viewer.overlays)
     assert viewer.overlays[0].header == header(10**9)
     drawn = (CvBridge().imgmsg_to_cv2(viewer.overlays[0], "bgr8") != BLUE).any(axis=2)
-    box_edge, history, forecast, last_box = (120, 80), (170, 60), (170, 180), (120, 250)
-    assert all(drawn[place] for place in (box_edge, history, forecast, last_box))
+    box_edge, history, forecast, ellipse = (120, 80), (170, 60), (170, 180), (177, 215)
+    assert all(drawn[place] for place in (box_edge, history, forecast, ellipse))
     assert not drawn[190:].any()
 
 

@@ -2,10 +2,15 @@ import json
 
 import pytest
 import torch
-from helpers import aol
+from helpers import SIZE, aol, numbered, swaying
 from safetensors.torch import save_file
 
 from aol_ros.errors import InputError
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import FORMAT, SHIPPED, load_network
 
 
@@ -13,11 +18,24 @@ def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
     for name in ("a", "b"):
         aol("train", "trajectory", "--streets", 2, "--steps", 20, "--out", tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert load_network(tmp_path / "a").width == load_network().width
+    assert load_network("motion", tmp_path / "a")(torch.ones(1, 16, 16)).isfinite().all()
+    with pytest.raises(InputError, match="is for network 'motion', not 'lstm'"):
+        load_network("lstm", tmp_path / "a")
+
+
+def test_tuning_on_a_users_recording_helps_on_its_continuation(tmp_path, network):
+    write_bag(tmp_path / "bag", ((swaying(1 + t / 10), None) for t in range(200)), SIZE)
+    aol("train", "trajectory", tmp_path / "bag", "--out", tmp_path / "mine")
+    later = numbered(swaying(30 + t / 10) for t in range(40))
+    shipped, tuned = (
+        Outcome(later).score(run_offline(Forecaster(each, ForecasterSettings(frozen=True)), later))
+        for each in (network, load_network("motion", tmp_path / "mine"))
+    )
+    assert tuned.error < 0.7 * shipped.error
 
 
 def test_unusable_files_are_refused_by_name(tmp_path, network):
-    (tmp_path / "cut").write_bytes(SHIPPED.read_bytes()[:5000])
+    (tmp_path / "cut").write_bytes((SHIPPED / "motion.safetensors").read_bytes()[:5000])
     save_file({"other": torch.zeros(1)}, tmp_path / "foreign")
     save_file(
         network.state_dict(), tmp_path / "newer", {FORMAT.key: json.dumps({"format_version": 99})}
@@ -25,4 +43,4 @@ def test_unusable_files_are_refused_by_name(tmp_path, network):
     causes = {"cut": "damaged", "foreign": "not weights", "newer": "upgrade", "absent": "no such"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}: .*{cause}"):
-            load_network(tmp_path / name)
+            load_network("motion", tmp_path / name)

@@ -28,6 +28,19 @@ def around(box: np.ndarray, image: np.ndarray) -> Region | None:
     return Region(*low.tolist(), *high.tolist()) if (high - low).min() >= SMALLEST_SIDE else None
 
 
+def busiest(flow: np.ndarray, image: np.ndarray) -> Region:
+    """Where the actor probably is: upright, around the motion, and rather near the middle."""
+    places = (np.arange(len(flow)) + 0.5) / len(flow)
+    central = np.exp(-(((places - 0.5) / 0.22) ** 2) / 2)
+    energy = (np.square(flow).sum(axis=2) + 1e-4) * np.outer(central, central)
+    profiles = np.stack([energy.sum(axis=0), energy.sum(axis=1)]) / energy.sum()
+    middle = profiles @ places
+    spread = np.sqrt((profiles * (places - middle[:, None]) ** 2).sum(axis=1))
+    reach = (spread * (2.2, 2.8)).clip((0.16, 0.3), (0.35, 0.5))
+    low, high = ((middle + side * reach).clip(0, 1) * image.shape[1::-1] for side in (-1, 1))
+    return Region(*low.astype(int).tolist(), *np.ceil(high).astype(int).tolist())
+
+
 def cut(image: np.ndarray, region: Region, side: int) -> np.ndarray:
     """Stretched to a square, so that no padding tells a model the region's shape."""
     part = image[region.top : region.bottom, region.left : region.right]

@@ -1,6 +1,6 @@
 """Images to features: Inception's, and those of the motion since the image before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from hashlib import sha256
 
 import numpy as np
@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from aol_ros.action import inception, motion
-from aol_ros.action.crops import Region, cut
+from aol_ros.action.crops import Region, busiest, cut, whole
 from aol_ros.action.features import Layout, Part
 from aol_ros.action.inception_weights import find_weights
 from aol_ros.action.sampling import Sample
@@ -17,10 +17,19 @@ from aol_ros.devices import choose_device
 from aol_ros.errors import InputError
 
 VERSION = 1  # raise it with any change that would mislead models trained before
+CLOSE_UP = Part(
+    "close_up",
+    inception.FEATURES + inception.MID_LEVEL_FEATURES,
+    weight=1.5,
+    rooted=True,
+    lasting=False,
+    scene_only=True,
+)
 PARTS = (
     Part("values", inception.FEATURES, rooted=True, lasting=False),
     Part("mid_level", inception.MID_LEVEL_FEATURES, weight=0.5, rooted=True, lasting=False),
     Part("motion", motion.MOTION_FEATURES, weight=0.8),
+    CLOSE_UP,
 )
 
 
@@ -35,18 +44,33 @@ class Extractor:
             raise InputError(f"{path}: damaged, or not timm's Inception V3") from error
         fingerprint = sha256(weights["Mixed_7c.branch1x1.conv.weight"].tobytes()).hexdigest()[:8]
         self.layout = Layout(f"inception_v3.{fingerprint}+motion.{VERSION}", PARTS)
-        self._motion = motion.MotionDescriptor()
+        self._flow = motion.OpticalFlow()
 
-    def __call__(self, sample: Sample[np.ndarray], regions: Sequence[Region]) -> np.ndarray:
-        """Features (regions, d) from BGR images."""
+    def scene(self, sample: Sample[np.ndarray]) -> np.ndarray:
+        """The features of a BGR image."""
+        features, flow = self._describe(sample, whole(sample.image))
+        if flow is None:
+            return np.r_[features, np.full(CLOSE_UP.length, np.nan, dtype=np.float32)]
+        return np.r_[features, self._look(sample.image, busiest(flow, sample.image))]
+
+    def person(self, sample: Sample[np.ndarray], region: Region) -> np.ndarray:
+        """Without a close-up, since the region is one."""
+        features, _ = self._describe(sample, region)
+        return np.r_[features, np.full(CLOSE_UP.length, np.nan, dtype=np.float32)]
+
+    def _describe(
+        self, sample: Sample[np.ndarray], region: Region
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         image, earlier = sample.image, sample.earlier
-        pictures = np.stack([cut(image, region, inception.SIDE) for region in regions])
-        moves = np.full((len(regions), motion.MOTION_FEATURES), np.nan, dtype=np.float32)
+        flow, moves = None, np.full(motion.MOTION_FEATURES, np.nan)
         if earlier is not None and earlier.shape == image.shape:
-            for row, region in enumerate(regions):
-                now, before = (cut(each, region, motion.SIDE) for each in (image, earlier))
-                moves[row] = self._motion(now, before, sample.interval)
-        return np.hstack([self._inception(pictures[..., ::-1]), moves])
+            now, before = (cut(each, region, motion.SIDE) for each in (image, earlier))
+            flow = self._flow(now, before, sample.interval)
+            moves = motion.describe_motion(flow, now)
+        return np.r_[self._look(image, region), moves.astype(np.float32)], flow
+
+    def _look(self, image: np.ndarray, region: Region) -> np.ndarray:
+        return self._inception(cut(image, region, inception.SIDE)[None, ..., ::-1])[0]
 
 
 def _runtime(

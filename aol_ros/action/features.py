@@ -1,12 +1,13 @@
 """What goes into the action models, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aol_ros.errors import InputError
 
 SCENE = ""  # the id of the whole image
+SURROUNDINGS_WEIGHT = 0.6
 BACKGROUND = "background"  # the class of clips in which nothing of interest happens
 
 
@@ -19,12 +20,24 @@ class Part:
     weight: float = 1.0  # its share in a linear classifier's decision
     rooted: bool = False  # activations, whose few large values a square root tames
     lasting: bool = True  # whether its sum over the last second says more than its latest values
+    scene_only: bool = False  # people lack it
 
 
 @dataclass(frozen=True)
 class Layout:
     extractor: str
     parts: tuple[Part, ...]
+
+    @property
+    def person_parts(self) -> tuple[Part, ...]:
+        """Of what `in_surroundings` gives."""
+        own = [part for part in self.parts if not part.scene_only]
+        return (*own, *(replace(part, weight=SURROUNDINGS_WEIGHT * part.weight) for part in own))
+
+    def in_surroundings(self, person: np.ndarray, scene: np.ndarray) -> np.ndarray:
+        """A person's features (..., d), followed by the whole image's."""
+        shared = np.concatenate([np.full(part.length, not part.scene_only) for part in self.parts])
+        return np.concatenate([person[..., shared], scene[..., shared]], axis=-1)
 
     def require(self, extractor: str) -> None:
         if extractor != self.extractor:

@@ -40,7 +40,8 @@ class Graph:
 class TorchInception:
     def __init__(self, weights: dict[str, np.ndarray], device: str) -> None:
         recorder = Graph()
-        recorder.graph.output(inception(recorder, weights, recorder.graph.placeholder("x")))
+        maps = inception(recorder, weights, recorder.graph.placeholder("x"))
+        recorder.graph.output(maps)
         self._network = fx.GraphModule(recorder.layers, recorder.graph).to(device)
         self._device = device
 

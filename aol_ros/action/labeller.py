@@ -46,7 +46,8 @@ class Labeller:
         model = self._model
         if model.person and SCENE in features:
             scene = features[SCENE]
-            people = {name: np.hstack([x, scene]) for name, x in features.items() if name != SCENE}
+            join = model.layout.in_surroundings
+            people = {name: join(x, scene) for name, x in features.items() if name != SCENE}
             self._update(model.scene, {SCENE: scene})
             self._update(model.person, people)
         else:  # a person's crop is taken for a clip of that person

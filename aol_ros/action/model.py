@@ -1,7 +1,7 @@
 """An action model: what it knows, which features it needs, and its file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from aol_ros.tensor_files import Format
 
 SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
 FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")
-SURROUNDINGS_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,15 @@ class ActionModel:
     def load(cls, name: str | Path = "") -> "ActionModel":
         """The model in that file, or the shipped one if the name is empty."""
         with FORMAT.read(Path(name or SHIPPED).expanduser()) as (header, weights):
-            parts, classes = tuple(Part(**p) for p in header["parts"]), tuple(header["classes"])
+            layout = Layout(header["extractor"], tuple(Part(**p) for p in header["parts"]))
+            classes = tuple(header["classes"])
             heads = {}
             for head, tuning in header["heads"].items():
-                read = parts if head == "scene" else with_surroundings(parts)
+                read = layout.parts if head == "scene" else layout.person_parts
                 heads[head] = Recognizer(Recipe(**header["recipe"]), read, classes)
                 heads[head].tuning = Tuning(**tuning)
             nn.ModuleDict(heads).load_state_dict(weights)
-            return cls(Layout(header["extractor"], parts), classes, **heads)
-
-
-def with_surroundings(parts: Sequence[Part]) -> tuple[Part, ...]:
-    return (*parts, *(replace(part, weight=SURROUNDINGS_WEIGHT * part.weight) for part in parts))
+            return cls(layout, classes, **heads)
 
 
 def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:

@@ -16,10 +16,10 @@ CHANNELS = 4 * BINS + 3 + 4  # histograms, how strong the three of motion are, a
 MOTION_FEATURES = CHANNELS * (CHANNELS + 1) // 2
 
 ANGLES = np.arange(BINS) * 2 * np.pi / BINS
-DIRECTIONS = np.float32([np.cos(ANGLES), np.sin(ANGLES)])
+DIRECTIONS = np.array([np.cos(ANGLES), np.sin(ANGLES)], np.float32)
 BIN_EDGE = np.float32(np.cos(2 * np.pi / BINS))
-FIELD_SCALES = np.float32([1, 8, 8, 1 / 64])[:, None, None, None]
-NOISE_FLOORS = np.float32([0.06, 0.06, 0.06, 0.03])[:, None]
+FIELD_SCALES = np.array([1, 8, 8, 1 / 64], np.float32)[:, None, None, None]
+NOISE_FLOORS = np.array([0.06, 0.06, 0.06, 0.03], np.float32)[:, None]
 
 _X, _Y = (axis.reshape(-1) for axis in np.meshgrid(*[np.linspace(-1, 1, CELLS - 1)] * 2))
 PLACES = 0.4 * np.column_stack([_X, _Y, _X**2 - 1 / 3, _Y**2 - 1 / 3])
@@ -33,28 +33,34 @@ MIRROR = np.eye(CHANNELS)[_MIRRORED]
 MIRROR[-PLACES.shape[1]] *= -1
 
 
-class MotionDescriptor:
+class OpticalFlow:
     def __init__(self) -> None:
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        self._flow.setFinestScale(1)
+        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        self._dis.setFinestScale(1)
 
     def __call__(self, picture: np.ndarray, earlier: np.ndarray, interval: float) -> np.ndarray:
-        """Both are BGR, SIDE pixels square. An action and its mirror image give the same result."""
+        """From BGR pictures, SIDE pixels square, to (GRID, GRID, 2) in sides per second."""
         now, before = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, earlier))
-        backward = self._flow.calc(now, before, None)  # type: ignore[call-overload]
+        backward = self._dis.calc(now, before, None)  # type: ignore[call-overload]
         flow = _shrink(backward, GRID) / np.float32(-SIDE * interval)
-        flow -= np.median(flow, axis=(0, 1))  # the camera's share
-        surfaces = (flow[..., 0], flow[..., 1], _shrink(now, GRID).astype(np.float32))
-        slopes = [np.dstack(np.gradient(surface)[::-1]) for surface in surfaces]
-        histograms = _histograms(np.stack([flow, *slopes]) * FIELD_SCALES)
+        return flow - np.median(flow, axis=(0, 1))  # the camera's share
 
-        strength = histograms.sum(axis=2, keepdims=True)
-        shapes = np.sqrt(histograms / (strength + NOISE_FLOORS)).reshape(len(PLACES), -1)
-        cells = np.hstack([shapes - 0.2, np.log1p(strength[:, :3, 0] / 0.05) / 4, PLACES])
-        attention = strength[:, 1] + strength[:, 2] + 0.01  # limbs make motion boundaries
-        values, vectors = np.linalg.eigh(cells.T @ (cells * attention) / attention.sum())
-        root = vectors * np.sqrt(values.clip(min=0)) @ vectors.T
-        return ((root + MIRROR @ root @ MIRROR.T) / 2)[np.triu_indices(CHANNELS)]
+
+def describe_motion(flow: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """An action and its mirror image give the same result."""
+    grey = _shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), GRID).astype(np.float32)
+    slopes = [
+        np.dstack([np.gradient(surface, axis=1), np.gradient(surface, axis=0)]) for surface in (flow[..., 0], flow[..., 1], grey)
+    ]
+    histograms = _histograms(np.stack([flow, *slopes]) * FIELD_SCALES)
+
+    strength = histograms.sum(axis=2, keepdims=True)
+    shapes = np.sqrt(histograms / (strength + NOISE_FLOORS)).reshape(len(PLACES), -1)
+    cells = np.hstack([shapes - 0.2, np.log1p(strength[:, :3, 0] / 0.05) / 4, PLACES])
+    attention = strength[:, 1] + strength[:, 2] + 0.01  # limbs make motion boundaries
+    values, vectors = np.linalg.eigh(cells.T @ (cells * attention) / attention.sum())
+    root = vectors * np.sqrt(values.clip(min=0)) @ vectors.T
+    return ((root + MIRROR @ root @ MIRROR.T) / 2)[np.triu_indices(CHANNELS)]
 
 
 def _histograms(fields: np.ndarray) -> np.ndarray:

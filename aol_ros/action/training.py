@@ -63,7 +63,8 @@ class Trainer:
 
     def train(self, clips: Sequence[Clip]) -> tuple[Recognizer, list[tuple[str, str]]]:
         """Fits and calibrates. Also returns the label and the guess of each held-out clip."""
-        focus, trials = None, []
+        focus = None
+        trials: list[Trial] = []
         if self.recipe.classifier == "ridge":
             focus, trials = self._choose_focus(clips)
         if self.recipe.generator or not trials:  # these take minutes, so one fold must do

@@ -12,7 +12,7 @@ from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
 from aol_ros.files import staged
 from aol_ros.nodes.live_run import READY, run_live
-from aol_ros.recordings.bag import BagRecording
+from aol_ros.recordings.bag_recording import BagRecording
 from aol_ros.recordings.bag_writer import Shot, write_bag
 from aol_ros.recordings.video import mp4_writer
 from aol_ros.trajectory.detections import ImageSize
@@ -27,8 +27,8 @@ def play_and_score(
     nodes = list(READY)
     try:
         find_weights(ExtractorSettings().inception)
-    except InputError as error:
-        print(f"Going on without action labels: {error}")
+    except InputError as reason:
+        print(f"Going on without action labels: {reason}")
         nodes = [name for name in nodes if name not in ("features", "action")]
     with (
         staged(out) as draft,

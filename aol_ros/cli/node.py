@@ -14,6 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from aol_ros.nodes.running import ros, spin
 
-    node = getattr(import_module(f"aol_ros.nodes.{options.name}"), options.name.title())
+    module = import_module(f"aol_ros.nodes.{options.name}")
+    node = getattr(module, options.name.title().replace("_", ""))
     with ros(options.ros_args):
         spin(node())

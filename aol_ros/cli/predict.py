@@ -4,28 +4,23 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.options import add_camera, add_settings, read_settings
+from aol_ros.cli.options import add_settings, read_settings
 from aol_ros.cli.progress import progress
+from aol_ros.cli.recordings import add_recordings, open_recordings
 from aol_ros.errors import InputError
 from aol_ros.files import staged
-from aol_ros.recordings.bag import BagRecording, is_bag
-from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.recording import Recording
-from aol_ros.recordings.video import Video
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="a rosbag2 or MOTChallenge file")
-    add_camera(parser)
-    parser.add_argument("--topic", help="which detections to read, if the bag has several")
+    add_recordings(parser, 1)
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
     add_settings(parser, ForecasterSettings)
 
 
 def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
-    recording = _open(options)
+    (path,), (recording,) = options.inputs, open_recordings(options)
 
     # Imported last, so that bad input is refused without waiting for torch.
     from aol_ros.evaluation.offline import run_offline
@@ -33,20 +28,13 @@ def run(options: Namespace) -> None:
     from aol_ros.trajectory.forecaster import Forecaster
     from aol_ros.trajectory.weights import load_network
 
-    forecaster = Forecaster(load_network(settings.weights), settings)
-    with staged(options.out, [options.input, options.video, Path(settings.weights)]) as draft:
+    forecaster = Forecaster(load_network(settings.network, settings.weights), settings)
+    with staged(options.out, [path, options.video, Path(settings.weights)]) as draft:
         answers = run_offline(forecaster, progress(recording, "Forecasting", "frame"))
         count = write_forecasts(draft, ((frame.number, answer) for frame, answer in answers))
         notices = [notice.describe(n) for notice, n in forecaster.scene.notices.items()]
         if notices and not count:
-            raise InputError(f"{options.input}: nothing could be forecast. {'. '.join(notices)}")
+            raise InputError(f"{path}: nothing could be forecast. {'. '.join(notices)}")
     for notice in notices:
-        print(f"{options.input}: {notice}", file=sys.stderr)
+        print(f"{path}: {notice}", file=sys.stderr)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)
-
-
-def _open(options: Namespace) -> Recording:
-    video = Video(options.video) if options.video else None
-    if is_bag(options.input):
-        return BagRecording(options.input, options.topic, options.size)
-    return MotRecording(options.input, options.fps, options.size, video)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from aol_ros.recordings.recording import Frame
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.frames import Frame
 
 
 def run_offline(
@@ -13,7 +13,7 @@ def run_offline(
     """Each frame with its forecasts. A round of training first affects the frame after it."""
     last_tick = 0
     for frame in frames:
-        yield frame, forecaster.step(frame.detections, frame.size)
+        yield frame, forecaster.step(frame)
         # The margin keeps rounding from moving a tick when frames are exactly a period apart.
         tick = int(forecaster.scene.time / forecaster.settings.train_period + 1e-3)
         if tick > last_tick:

@@ -1,19 +1,20 @@
 """Scores forecasts against what the tracks did next, beside the best straight line."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.recordings.recording import Frame
 from aol_ros.trajectory.detections import NS_PER_S
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.tracks import TOLERANCE_S
 from aol_ros.trajectory.windows import AHEAD_S
 
 SCORED_S = AHEAD_S[:10]
-VELOCITY_SPANS_S = np.array([0.1, 0.3, 0.5, 0.9])
+BEHIND_S = AHEAD_S[:9]
+LINE_SPANS = np.array([0, 2, 4, 8])  # of BEHIND_S, over which velocity is measured
 MAX_GAP_S = 0.25
 
 
@@ -25,59 +26,85 @@ class Score:
     missing: int  # further samples that had no forecast
     error: float
     line_error: float
+    coverage: float  # the share of outcomes inside their 90% ellipse
 
     @property
     def ratio(self) -> float:
-        return self.error / self.line_error
+        return self.error / self.line_error if self.line_error else np.nan
 
 
 class Outcome:
     """What happened in a recording, at each sighting with 0.9 s of track behind and 1 s ahead."""
 
-    def __init__(self, frames: Iterable[Frame]) -> None:
+    def __init__(self, frames: Sequence[Frame]) -> None:
         sightings = defaultdict(list)
         for frame in frames:
             seen = frame.detections
+            seen = seen.select(seen.well_formed() & seen.identified())
+            time = (seen.stamp_ns - frames[0].detections.stamp_ns) / NS_PER_S
             for name, box in zip(seen.ids, seen.boxes, strict=True):
-                sightings[name].append((frame.number, seen.stamp_ns / NS_PER_S, *box[:2]))
+                sightings[name].append((frame.number, time, *box[:2]))
 
-        offsets = np.concatenate([[0], -VELOCITY_SPANS_S, SCORED_S])
-        self._keys: list[tuple[int, str]] = []
-        points = [np.empty((0, len(offsets), 2))]
+        offsets = np.concatenate([[0], -BEHIND_S, SCORED_S])
+        self.keys: list[tuple[int, str]] = []
+        points, moments = [np.empty((0, len(offsets), 2))], [np.empty(0)]
         for name, rows in sightings.items():
             track = np.array(rows)
-            gaps = np.flatnonzero(np.diff(track[:, 1]) > MAX_GAP_S + TOLERANCE_S)
-            for numbers, times, *axes in (run.T for run in np.split(track, gaps + 1)):
+            gaps = np.diff(track[:, 1])
+            breaks = 1 + np.flatnonzero((gaps > MAX_GAP_S + TOLERANCE_S) | (gaps <= 0))
+            for numbers, times, *axes in (run.T for run in np.split(track, breaks)):
                 usable = (times + offsets.min() >= times[0] - TOLERANCE_S) & (
                     times + offsets.max() <= times[-1] + TOLERANCE_S
                 )
-                self._keys += [(int(number), name) for number in numbers[usable]]
+                self.keys += [(int(number), name) for number in numbers[usable]]
                 when = times[usable, None] + offsets
                 points.append(np.stack([np.interp(when, times, axis) for axis in axes], axis=-1))
-        splits = [1, 1 + len(VELOCITY_SPANS_S)]
-        self._now, self._past, self._future = np.split(np.concatenate(points), splits, axis=1)
+                moments.append(times[usable])
+        self.times = np.concatenate(moments)
+        splits = [1, 1 + len(BEHIND_S)]
+        self.now, self.past, self.future = np.split(np.concatenate(points), splits, axis=1)
+        self._rows = {key: row for row, key in enumerate(self.keys)}
+
+    def rows(self, frame: Frame, ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The samples among these people, and which of the people they are."""
+        rows = np.array([self._rows.get((frame.number, name), -1) for name in ids], dtype=int)
+        return rows[rows >= 0], rows >= 0
+
+    def distances(self, paths: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(paths - self.future, axis=-1)
+
+    def best_line(self, found: np.ndarray) -> np.ndarray:
+        """The yardstick has hindsight: whichever velocity span suits these samples best."""
+        velocities = (self.now - self.past[:, LINE_SPANS]) / BEHIND_S[LINE_SPANS, None]
+        choices = [np.zeros_like(velocities[:, 0]), *velocities.swapaxes(0, 1)]
+        lines = (self.now + velocity[:, None] * SCORED_S[:, None] for velocity in choices)
+        return min(lines, key=lambda line: self.distances(line)[found].mean())
+
+    def gather(self, answers: Iterable[tuple[Frame, Forecasts]]) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's forecast path and covariances; NaN where it had none."""
+        paths = np.full_like(self.future, np.nan)
+        covariances = np.full((*paths.shape[:2], 3), np.nan)
+        for frame, forecasts in answers:
+            rows, people = self.rows(frame, forecasts.ids)
+            paths[rows] = forecasts.futures[people, : len(SCORED_S), :2]
+            covariances[rows] = forecasts.covariances[people, : len(SCORED_S)]
+        return paths, covariances
 
     def score(self, answers: Iterable[tuple[Frame, Forecasts]]) -> Score | None:
         """None if nothing could be scored."""
-        published = {
-            (frame.number, name): future[: len(SCORED_S), :2]
-            for frame, forecasts in answers
-            for name, future in zip(forecasts.ids, forecasts.futures, strict=True)
-        }
-        found = np.array([key in published for key in self._keys], dtype=bool)
+        paths, covariances = self.gather(answers)
+        found = np.isfinite(paths[:, 0, 0])
         if not found.any():
             return None
-
-        def error(paths: np.ndarray) -> float:
-            return float(np.linalg.norm(paths - self._future[found], axis=-1).mean())
-
-        # The yardstick has hindsight: whichever velocity span suits this recording best.
-        now = self._now[found]
-        velocities = (now - self._past[found]) / VELOCITY_SPANS_S[:, None]
-        lines = [now + v[:, None] * SCORED_S[:, None] for v in velocities.swapaxes(0, 1)]
         return Score(
             samples=int(found.sum()),
             missing=int((~found).sum()),
-            error=error(np.array([published[key] for key in self._keys if key in published])),
-            line_error=min(map(error, [now, *lines])),
+            error=float(self.distances(paths)[found].mean()),
+            line_error=float(self.distances(self.best_line(found))[found].mean()),
+            coverage=float((self.squared_radii(paths, covariances)[found] <= CHI2_90).mean()),
         )
+
+    def squared_radii(self, paths: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+        """Each outcome's squared Mahalanobis distance from its forecast."""
+        (dx, dy), (xx, xy, yy) = (np.moveaxis(a, -1, 0) for a in (paths - self.future, covariances))
+        return (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)

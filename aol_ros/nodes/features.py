@@ -4,9 +4,8 @@ from collections import deque
 
 import numpy as np
 from rclpy.node import Node
-from vision_msgs.msg import Detection2DArray
 
-from aol_ros.action.crops import around, whole
+from aol_ros.action.crops import around
 from aol_ros.action.extractor import Extractor
 from aol_ros.action.features import SCENE
 from aol_ros.action.sampling import PERIOD_S, Rota, Sample, Sampler
@@ -14,11 +13,11 @@ from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.msg import FeaturesArray
 from aol_ros.nodes.action_messages import to_features_message
 from aol_ros.nodes.camera import Camera, Picture
-from aol_ros.nodes.inputs import SELDOM, SILENCE_S, Input, every
+from aol_ros.nodes.inputs import SELDOM, SILENCE_S, detections_input, every
 from aol_ros.nodes.parameters import declare
 from aol_ros.nodes.settings import ImageSettings
 from aol_ros.nodes.worker import Worker
-from aol_ros.recordings.messages import stamp_ns, to_detections
+from aol_ros.recordings.messages import stamp_ns
 from aol_ros.trajectory.detections import NS_PER_S, Detections
 
 DETECTOR_DELAY_S = 0.5  # the longest that an image waits for its boxes
@@ -40,7 +39,7 @@ class Features(Node):
         self._features = self.create_publisher(FeaturesArray, "features", 10)
         self._worker = Worker(self, "Extracting features", self._extract, NICENESS)
         if budget.max_people:
-            Input(self, Detection2DArray, "detections", self._on_detections)
+            detections_input(self, self._on_detections)
         self._camera = Camera(self, self._on_image, declare(self, ImageSettings).compressed)
         every(self, SILENCE_S, self._report_problems)
         extractor = self._extractor
@@ -53,8 +52,8 @@ class Features(Node):
             self._waiting.append(sample)
             self._dispatch()
 
-    def _on_detections(self, message: Detection2DArray) -> None:
-        self._boxes.append(to_detections(message))
+    def _on_detections(self, people: Detections, _header: object) -> None:
+        self._boxes.append(people)
         self._dispatch()
 
     def _dispatch(self) -> None:
@@ -78,15 +77,14 @@ class Features(Node):
             return
         if (image := self._camera.decode(sample.image)) is None:
             return
-        regions = {SCENE: whole(image)}
+        earlier = sample.earlier and self._camera.decode(sample.earlier)
+        pixels = Sample(sample.time, image, earlier, sample.interval)
+        features = {SCENE: self._extractor.scene(pixels)}
         if people is not None:
             people = people.select(people.well_formed() & people.identified())
             for row in self._rota.choose(sample.time, people.ids, people.boxes[:, 3]):
                 if region := around(people.boxes[row], image):
-                    regions[people.ids[row]] = region
-        earlier = sample.earlier and self._camera.decode(sample.earlier)
-        pixels = Sample(sample.time, image, earlier, sample.interval)
-        features = dict(zip(regions, self._extractor(pixels, list(regions.values())), strict=True))
+                    features[people.ids[row]] = self._extractor.person(pixels, region)
         layout = self._extractor.layout
         self._features.publish(to_features_message(features, layout, sample.image.header))
 

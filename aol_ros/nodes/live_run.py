@@ -23,12 +23,13 @@ from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.nodes.processes import AOL, child, keep_dds_local
 from aol_ros.nodes.running import ros
 from aol_ros.recordings.messages import stamp_ns
-from aol_ros.recordings.recording import Frame
 from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.frames import Frame
 
 # The topic that each node subscribes to last, which shows that it is ready.
 READY = {
     "predictor": "detections",
+    "camera_motion": "image/compressed",
     "features": "image/compressed",
     "action": "features",
     "visualizer": "image/compressed",

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from aol_ros.action.features import SCENE
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import Forecasts, ellipse
 from aol_ros.trajectory.windows import AHEAD_S
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -26,6 +26,7 @@ WHITE, INK = (255, 255, 255), (25, 25, 25)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 3
 LONGEST_ID = 12
+ELLIPSE_STEP = 9  # one second ahead; an ellipse at every step would hide the picture
 
 
 def draw_overlay(
@@ -34,17 +35,22 @@ def draw_overlay(
     """A copy of the BGR image. Paths are drawn at the feet, where they read as paths."""
     scale = max(0.75, max(image.shape) / 900)
     people = sorted(
-        zip(forecasts.ids, forecasts.histories, forecasts.futures, strict=True),
+        zip(
+            forecasts.ids,
+            forecasts.histories,
+            forecasts.futures,
+            forecasts.covariances,
+            strict=True,
+        ),
         key=lambda person: person[1][-1, 3],  # the nearest go on top
     )
-    tinted = image.copy()
-    for name, _, future in people:
-        cv2.fillPoly(
-            tinted, [_fixed(_corners(future[-1]))], _colour(name), cv2.LINE_AA, SUBPIXEL_BITS
+    canvas = image.copy()
+    for name, _, future, covariances in people:
+        _tint(
+            canvas, ellipse(_feet(future)[ELLIPSE_STEP], covariances[ELLIPSE_STEP]), _colour(name)
         )
-    canvas = cv2.addWeighted(tinted, 0.22, image, 0.78, 0)
 
-    for name, history, future in people:
+    for name, history, future, _ in people:
         colour, now = _colour(name), history[-1]
         _line(canvas, _corners(now), colour, 1.5 * scale, closed=True)
         _history(canvas, _feet(history), scale)
@@ -55,6 +61,18 @@ def draw_overlay(
         _label(canvas, f"scene: {captions[SCENE]}", scale * np.array([10, 60]), WHITE, 1.5 * scale)
     _legend(canvas, forecasts, scale)
     return canvas
+
+
+def _tint(canvas: np.ndarray, outline: np.ndarray, colour: Colour) -> None:
+    low, high = (
+        edge.clip(0, canvas.shape[1::-1]).astype(int)
+        for edge in (outline.min(axis=0), outline.max(axis=0) + 2)
+    )
+    if (patch := canvas[low[1] : high[1], low[0] : high[0]]).size:
+        filled = cv2.fillPoly(
+            patch.copy(), [_fixed(outline - low)], colour, cv2.LINE_AA, SUBPIXEL_BITS
+        )
+        patch[:] = cv2.addWeighted(filled, 0.25, patch, 0.75, 0)
 
 
 def _history(canvas: np.ndarray, path: np.ndarray, scale: float) -> None:
@@ -90,9 +108,11 @@ def _legend(canvas: np.ndarray, forecasts: Forecasts, scale: float) -> None:
     write("past", 48 * scale)
     _forecast(canvas, at(*np.linspace(102, 150, len(AHEAD_S) + 1)), PALETTE[0], scale)
     write(f"next {AHEAD_S[-1]:.1f} s", 162 * scale)
+    _tint(canvas, ellipse(at(272)[0], scale**2 * np.array([45, 0, 12])), WHITE)
+    write(f"90% at {AHEAD_S[ELLIPSE_STEP]:.0f} s", 294 * scale)
     status = f"member {forecasts.member}   training round {forecasts.training_rounds}"
     (width, _), _ = cv2.getTextSize(status, FONT, 0.5 * scale, max(1, int(scale)))
-    if (start := canvas.shape[1] - width - 12 * scale) > 270 * scale:
+    if (start := canvas.shape[1] - width - 12 * scale) > 390 * scale:
         write(status, start)
 
 

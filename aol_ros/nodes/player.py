@@ -13,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 
 from aol_ros.errors import InputError
 from aol_ros.recordings.bag import Bag
-from aol_ros.recordings.message_types import DETECTIONS
+from aol_ros.recordings.message_types import DETECTION_TYPES
 from aol_ros.trajectory.detections import NS_PER_S
 
 CLOCK_PERIOD_S = 0.025
@@ -38,7 +38,7 @@ class Player(Node):
 
     def wait_for_listener(self, seconds: float) -> None:
         """The predictor takes a while to start, and would miss the beginning."""
-        awaited = [self._topics[topic] for topic in self._bag.topics(DETECTIONS)]
+        awaited = [p for t, p in self._topics.items() if t in self._bag.topics(*DETECTION_TYPES)]
         awaited = awaited or list(self._topics.values())
         deadline = monotonic() + seconds
         while monotonic() < deadline and not any(p.get_subscription_count() for p in awaited):

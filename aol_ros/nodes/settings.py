@@ -37,6 +37,7 @@ class VisualizerSettings(Settings):
 
 PARAMETERS: dict[str, tuple[type[Settings], ...]] = {
     "predictor": (CameraSettings, ForecasterSettings),
+    "camera_motion": (ImageSettings,),
     "features": (ImageSettings, ExtractorSettings, BudgetSettings),
     "action": (LabellerSettings,),
     "visualizer": (

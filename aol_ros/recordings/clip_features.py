@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from aol_ros.action.crops import around, whole
+from aol_ros.action.crops import around
 from aol_ros.action.extractor import Extractor
 from aol_ros.action.features import Clip, frames_seen
 from aol_ros.action.sampling import PERIOD_S, Sampler
@@ -36,7 +36,7 @@ def extract(
     for number, image in enumerate(islice(video, frames_seen(length, observe))):
         if sample := sampler.offer(number / fps, image):
             region = around(boxes[number], image) if boxes and number in boxes else None
-            found[number] = extractor(sample, [region or whole(image)])[0]
+            found[number] = extractor.person(sample, region) if region else extractor.scene(sample)
     features = np.array(list(found.values()))
     return Clip(np.array(list(found)), length, fps, features, entry.label, entry.group)
 
@@ -54,7 +54,9 @@ class FeatureCache:
     def person(self, entry: Entry, boxes: Boxes) -> Clip:
         """The actor's features, followed by the whole image's."""
         actor = self._clip(entry, boxes)
-        return replace(actor, features=np.hstack([actor.features, self.scene(entry).features]))
+        return replace(
+            actor, features=self.layout.in_surroundings(actor.features, self.scene(entry).features)
+        )
 
     def _clip(self, entry: Entry, boxes: Boxes | None) -> Clip:
         facts = (

@@ -1,13 +1,15 @@
 """The folder of public data that pretraining and the benchmarks read (see docs/benchmarks.md)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from aol_ros.errors import InputError
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.tables import read_table
 from aol_ros.trajectory.detections import ImageSize
 
+ETH_PLACES = ("bahnhof", "pedcross", "sunnyday")
 HELD_OUT = {
     "mot15": ("TUD-Campus",),
     "mot17": ("MOT17-04",),
@@ -35,6 +37,17 @@ def benchmark_streams(data: Path) -> list[Stream]:
     return streams
 
 
+def named_stream(data: Path, name: str) -> Stream:
+    streams = {stream.name: stream for stream in benchmark_streams(data)}
+    if name not in streams:
+        raise InputError(f"{data / 'streams.csv'}: has no {name}, only {', '.join(streams)}")
+    return streams[name]
+
+
+def eth_streams(data: Path) -> list[Stream]:
+    return [s for s in benchmark_streams(data) if s.name.startswith(ETH_PLACES)]
+
+
 def held_out_streams(data: Path) -> list[Stream]:
     """Tracks of the sequences whose footage had no part in pretraining or in choosing defaults."""
     return [
@@ -48,12 +61,17 @@ def held_out_streams(data: Path) -> list[Stream]:
 
 
 def pretraining_streams(data: Path) -> list[Stream]:
-    """JAAD's train and validation splits, and PIE. No benchmark uses any of them."""
+    """JAAD's train and validation splits, and PIE. No benchmark tests on any of them."""
+    return video_streams(data, "jaad", ("train", "val")) + video_streams(
+        data, "pie", ("train", "val", "test")
+    )
+
+
+def video_streams(data: Path, name: str, splits: Sequence[str]) -> list[Stream]:
     return [
         Stream(row["video"], data / name / "gt" / f"{row['video']}.csv", fps, size)
-        for name in ("jaad", "pie")
         for row, fps, size in _read_index(data / name / "index.csv", "video", "split", "boxes")
-        if row["boxes"] != "0" and (name == "pie" or row["split"] in ("train", "val"))
+        if row["boxes"] != "0" and row["split"] in splits
     ]
 
 

@@ -4,19 +4,34 @@ from functools import cache
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
+from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
+DETECTION_TYPES = (DETECTIONS, "yolo_msgs/msg/DetectionArray")
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+CAMERA_MOTION = "aol_ros/msg/CameraMotion"
+IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 
 @cache
-def typestore() -> Typestore:
-    """From the installed definitions, because bags recorded on Humble carry none."""
+def typestore(package: str = "vision_msgs") -> Typestore:
+    """ROS's common types, and those of an installed package."""
     store = get_typestore(Stores.ROS2_JAZZY)
     types = {}
-    for path in Path(get_package_share_directory("vision_msgs"), "msg").glob("*.msg"):
-        types.update(get_types_from_msg(path.read_text("utf-8"), f"vision_msgs/msg/{path.stem}"))
+    for path in Path(get_package_share_directory(package), "msg").glob("*.msg"):
+        types.update(get_types_from_msg(path.read_text("utf-8"), f"{package}/msg/{path.stem}"))
     store.register(types)
+    return store
+
+
+def typestore_for(connection: Connection) -> Typestore:
+    """From the bag's own definitions, or the installed ones, for Humble records none."""
+    if connection.msgtype in typestore().types:
+        return typestore()
+    if connection.msgdef.format != MessageDefinitionFormat.MSG:
+        return typestore(connection.msgtype.split("/")[0])
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(connection.msgdef.data, connection.msgtype))
     return store

@@ -8,9 +8,9 @@ import numpy as np
 
 from aol_ros.errors import InputError
 from aol_ros.recordings.mot_rows import read_rows
-from aol_ros.recordings.recording import Frame
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
+from aol_ros.trajectory.frames import Frame
 
 START_NS = NS_PER_S  # a stamp of zero means "not set" in ROS
 FPS_LIMITS = (0.1, 1000)
@@ -57,7 +57,7 @@ class MotRecording:
             boxes=np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]]),
             scores=rows[:, 6],
         )
-        return Frame(number, detections, self.size)
+        return Frame(detections, self.size, number=number)
 
 
 class _SeqInfo:

@@ -1,17 +1,9 @@
 """What every source of tracks looks like to an offline run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Protocol
 
-from aol_ros.trajectory.detections import Detections, ImageSize
-
-
-@dataclass(frozen=True)
-class Frame:
-    number: int
-    detections: Detections
-    size: ImageSize | None  # as far as it is known at this moment
+from aol_ros.trajectory.frames import Frame
 
 
 class Recording(Protocol):

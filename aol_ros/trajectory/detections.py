@@ -34,10 +34,16 @@ class Detections:
     ids: tuple[str, ...]
     boxes: np.ndarray  # (n, 4) centre x, centre y, width, height in pixels
     scores: np.ndarray  # (n,) infinite where the tracker gives none
+    keypoints: np.ndarray | None = None  # (n, 17, 2) COCO's joints in pixels; NaN where not found
+
+    @classmethod
+    def none(cls, stamp_ns: int = 0) -> "Detections":
+        return cls(stamp_ns, (), np.empty((0, 4)), np.empty(0))
 
     def select(self, keep: np.ndarray) -> "Detections":
         ids = tuple(compress(self.ids, keep))
-        return Detections(self.stamp_ns, ids, self.boxes[keep], self.scores[keep])
+        keypoints = None if self.keypoints is None else self.keypoints[keep]
+        return Detections(self.stamp_ns, ids, self.boxes[keep], self.scores[keep], keypoints)
 
     def well_formed(self) -> np.ndarray:
         """Which boxes are finite and have an area."""

@@ -7,64 +7,46 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
-from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.master import Weights, parameters_of
+from aol_ros.trajectory.windows import HORIZON_STEPS
 
 MIRROR = 0
+FARTHEST = 5.0  # images; a forecast beyond, or one that is not a number, is cut down to this
 
 
 class Pool:
-    def __init__(self, network: nn.Module, settings: ForecasterSettings) -> None:
-        self._settings = settings
+    def __init__(self, network: nn.Module, capacity: int) -> None:
         self._network = deepcopy(network).eval()
-        self.capacity = 1 if settings.frozen else settings.pool_size
-        # Places not yet filled are computed with the rest, but never chosen.
-        self._weights = {
-            name: torch.stack([weights] * self.capacity)
-            for name, weights in network.state_dict().items()
-        }
-        self._errors = np.zeros(self.capacity)  # fades with time
-        self._new_errors = np.zeros(self.capacity)  # since the last review
-        self._last_used = np.full(self.capacity, -np.inf)
-        self._scored_at = self._reviewed_at = 0.0
+        self.capacity = capacity
         self.size = 1
-        self.best = MIRROR
+        self.weights = {
+            name: torch.stack([weights] * capacity)
+            for name, weights in parameters_of(network).items()
+        }
 
-    def mirror(self, weights: dict[str, Tensor]) -> None:
-        for name, stacked in self._weights.items():
+    def mirror(self, weights: Weights) -> None:
+        for name, stacked in self.weights.items():
             stacked[MIRROR] = weights[name]
 
-    def forecast(self, windows: np.ndarray) -> np.ndarray:
-        """Box offsets (capacity, n, horizon, 4) from every member, in one batched pass."""
-        inputs = (torch.from_numpy(windows),)
-        with torch.inference_mode():
-            member = vmap(lambda weights: functional_call(self._network, weights, inputs))
-            return np.asarray(member(self._weights))
-
-    def score(self, errors: np.ndarray, now: float) -> None:
-        """Choose the member in use from `errors` (outcomes, capacity) and those before them."""
-        if not len(errors):
-            return
-        self._errors *= np.exp((self._scored_at - now) / self._settings.error_memory)
-        self._errors += errors.sum(axis=0)
-        self._new_errors += errors.sum(axis=0)
-        self._scored_at = now
-        self.best = int(self._errors[: self.size].argmin())
-        self._last_used[self.best] = now
-
-    def review(self, now: float) -> int | None:
-        """Keep a copy of the mirror if it was the best on new outcomes. Returns its place."""
-        if now - self._reviewed_at < self._settings.review_period or not self._new_errors.any():
-            return None
-        mirror_error, *others = self._new_errors[: self.size]
-        self._new_errors = np.zeros(self.capacity)
-        self._reviewed_at = now
-        if self.capacity == 1 or mirror_error >= min(others, default=np.inf):
-            return None
-        place = 1 + int(self._last_used[1:].argmin())
-        for stacked in self._weights.values():
+    def keep_mirror(self, place: int) -> None:
+        for stacked in self.weights.values():
             stacked[place] = stacked[MIRROR]
-        self._errors[place] = self._errors[MIRROR]
-        self._last_used[place] = now
         self.size = max(self.size, place + 1)
-        self.best = int(self._errors[: self.size].argmin())
-        return place
+
+    def member(self, place: int) -> Weights:
+        return {name: stacked[place] for name, stacked in self.weights.items()}
+
+    @torch.inference_mode()
+    def forecast(self, windows: np.ndarray) -> np.ndarray:
+        """Box offsets (size, n, horizon, 4) from every member."""
+        if not len(windows):
+            return np.empty((self.size, 0, HORIZON_STEPS, 4), dtype=np.float32)
+
+        def ask(weights: Weights) -> Tensor:
+            return functional_call(self._network, weights, (torch.from_numpy(windows),))
+
+        if self.size > 1 and getattr(self._network, "batchable", False):
+            offsets = vmap(ask)({name: each[: self.size] for name, each in self.weights.items()})
+        else:
+            offsets = torch.stack([ask(self.member(place)) for place in range(self.size)])
+        return offsets.nan_to_num(FARTHEST).clamp_(-FARTHEST, FARTHEST).numpy()

@@ -1,4 +1,4 @@
-"""Trains a network from scratch, on samples made exactly as they are online."""
+"""Trains a network offline, on samples made exactly as they are online."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,24 +6,29 @@ import numpy as np
 import torch
 from torch import nn
 
-from aol_ros.trajectory.detections import Detections, ImageSize
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.losses import Loss, displacement_loss
 from aol_ros.trajectory.master import descend
 from aol_ros.trajectory.outcomes import Outcomes
 from aol_ros.trajectory.samples import Samples
 from aol_ros.trajectory.scene import Scene
 from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.windows import CHANNELS
 
 BATCH_SIZE = 256
-PEAK_LEARNING_RATE = 2e-3
+PRETRAINING_RATE = 2e-3
+FINE_TUNING_RATE = 2e-4
 WEIGHT_DECAY = 0.05
 
 
-def harvest(frames: Iterable[Detections], size: ImageSize | None) -> Samples:
+def harvest(
+    frames: Iterable[Frame], settings: ForecasterSettings | None = None, channels: int = CHANNELS
+) -> Samples:
     """Every sample that the master would be given during this recording."""
-    scene, outcomes = Scene(ForecasterSettings()), Outcomes()
-    finished, partial = [], Samples.blank()
-    for detections in frames:
-        view = scene.observe(detections, size)
+    scene, outcomes = Scene(settings or ForecasterSettings(), channels), Outcomes(0, channels)
+    finished, partial = [], Samples.blank(0, channels)
+    for frame in frames:
+        view = scene.observe(frame)
         arrivals = outcomes.collect(scene.tracks, view.time)
         outcomes.expect(view)
         finished.append(arrivals.finished)
@@ -32,13 +37,20 @@ def harvest(frames: Iterable[Detections], size: ImageSize | None) -> Samples:
 
 
 def pretrain(
-    network: nn.Module, sources: Sequence[Samples], steps: int, rng: np.random.Generator
+    network: nn.Module,
+    sources: Sequence[Samples],
+    steps: int,
+    rng: np.random.Generator,
+    peak_rate: float = PRETRAINING_RATE,
+    loss: Loss = displacement_loss,
 ) -> Iterator[float]:
     """Yields each step's loss. Every source fills an equal share of each batch."""
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    network.train()
     for step in range(steps):
         progress = (step + 0.5) / steps
         warm_up, decay = min(1, 20 * progress), np.cos(progress * np.pi / 2) ** 2
-        optimizer.param_groups[0]["lr"] = float(PEAK_LEARNING_RATE * warm_up * decay)
+        optimizer.param_groups[0]["lr"] = float(peak_rate * warm_up * decay)
         batch = Samples.join([source.draw(BATCH_SIZE // len(sources), rng) for source in sources])
-        yield descend(network, optimizer, batch)
+        yield descend(network, optimizer, batch.half_mirrored(), loss)
+    network.eval()

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.windows import CHANNELS, HORIZON_STEPS, PAST_S, X_CHANNELS
+from aol_ros.trajectory.windows import CHANNELS, HORIZON_STEPS, PAST_S, mirrored
+
+WEIGHT = 4  # the channel of a future that says how much a step counts; 0 until it is known
 
 
 @dataclass(frozen=True)
 class Samples:
     windows: np.ndarray  # (n, history, channels)
-    futures: np.ndarray  # (n, horizon, 4) offsets from the latest box; NaN where not observed
+    futures: np.ndarray  # (n, horizon, 5) offsets from the latest box, and a weight
 
     @classmethod
-    def blank(cls, count: int = 0) -> "Samples":
+    def blank(cls, count: int = 0, channels: int = CHANNELS) -> "Samples":
         return cls(
-            np.zeros((count, len(PAST_S), CHANNELS), dtype=np.float32),
-            np.zeros((count, HORIZON_STEPS, 4), dtype=np.float32),
+            np.zeros((count, len(PAST_S), channels), dtype=np.float32),
+            np.zeros((count, HORIZON_STEPS, WEIGHT + 1), dtype=np.float32),
         )
 
     @classmethod
@@ -34,25 +36,29 @@ class Samples:
         return Samples(self.windows[rows], self.futures[rows])
 
     def labelled(self) -> np.ndarray:
-        """Which samples have at least one observed step."""
-        return np.isfinite(self.futures[..., 0]).any(axis=1)
+        """Which samples have at least one known step."""
+        return self.futures[..., WEIGHT].max(axis=1) > 0
 
     def draw(self, count: int, rng: np.random.Generator) -> "Samples":
-        """A random batch, about half of it flipped left to right."""
-        batch = self[rng.integers(len(self), size=count)]
-        sign = rng.choice([-1, 1], size=(count, 1))
-        for channel in X_CHANNELS:
-            batch.windows[..., channel] *= sign
-        batch.futures[..., 0] *= sign
+        return self[rng.integers(len(self), size=count)]
+
+    def half_mirrored(self) -> "Samples":
+        """A copy, with every other sample flipped left to right."""
+        batch = Samples(self.windows.copy(), self.futures.copy())
+        batch.windows[::2] = mirrored(batch.windows[::2])
+        batch.futures[::2, :, 0] *= -1
         return batch
 
 
 class Replay:
     """The latest samples, in a ring."""
 
-    def __init__(self, capacity: int) -> None:
-        self._ring = Samples.blank(capacity)
+    def __init__(self, capacity: int, channels: int) -> None:
+        self._ring = Samples.blank(capacity, channels)
         self._written = 0
+
+    def __len__(self) -> int:
+        return min(self._written, len(self._ring))
 
     def add(self, samples: Samples) -> None:
         samples = samples[-len(self._ring) :]
@@ -61,6 +67,5 @@ class Replay:
         self._ring.futures[rows] = samples.futures
         self._written += len(samples)
 
-    @property
-    def samples(self) -> Samples:
-        return self._ring[: self._written]
+    def draw(self, count: int, rng: np.random.Generator) -> Samples:
+        return self._ring[: len(self)].draw(count, rng)

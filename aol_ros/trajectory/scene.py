@@ -6,11 +6,15 @@ from enum import Enum
 
 import numpy as np
 
+from aol_ros.trajectory.camera_path import CameraPath
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.poses import relative_poses
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.windows import HISTORY_STEPS, STEP_S, make_windows
+from aol_ros.trajectory.windows import CHANNELS, PAST_S, make_windows
 
+CONFIDENT = 4  # the column of a track's cell that follows the box
 USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 
 
@@ -40,19 +44,26 @@ class View:
 
 
 class Scene:
-    def __init__(self, settings: ForecasterSettings) -> None:
+    def __init__(self, settings: ForecasterSettings, channels: int = CHANNELS) -> None:
         self._settings = settings
         self._stamp_ns: int | None = None
         self._elapsed_ns = 0
         self._reach = np.ones(2)
         self._ever_confident = False
-        self.tracks = Tracks(HISTORY_STEPS * STEP_S, settings.max_gap)
+        self._with_pose = channels > CHANNELS
+        self._past = PAST_S.clip(min=-settings.history)
+        self._camera = CameraPath()
+        self.tracks = Tracks(-PAST_S[0], settings.max_gap, CONFIDENT + 1 + channels - CHANNELS)
+        self.size = self._guess_size()
         self.notices: Counter[Notice] = Counter()
 
-    def observe(self, detections: Detections, size: ImageSize | None) -> View:
+    def observe(self, frame: Frame) -> View:
+        detections = frame.detections
+        for step in frame.motion:
+            self._camera.add(step)
         if not self._advance(detections.stamp_ns):
             self._keep(detections, np.zeros(len(detections.ids), dtype=bool), Notice.STALE)
-            return self._view(detections, np.empty(0, int), np.empty(0, int), size)
+            return self._view(detections, np.empty(0, int), np.empty(0, int))
         detections = self._keep(detections, detections.well_formed(), Notice.MALFORMED)
         detections = self._keep(detections, detections.identified(), Notice.UNTRACKED)
         boxes = detections.boxes
@@ -60,9 +71,11 @@ class Scene:
         confident = detections.scores >= self._settings.min_confidence
         self._count_unsure(confident)
         cells = np.column_stack([boxes, confident])
-        extent = max(size or self._guess_size())
-        columns, known = self.tracks.update(self.time, detections.ids, cells, extent)
-        return self._view(detections, np.flatnonzero(known), columns[known], size)
+        if self._with_pose:
+            cells = np.hstack([cells, relative_poses(detections.keypoints, boxes)])
+        self.size = frame.size or self._guess_size()
+        columns, known = self.tracks.update(self.time, detections.ids, cells, max(self.size))
+        return self._view(detections, np.flatnonzero(known), columns[known])
 
     @property
     def time(self) -> float:
@@ -100,16 +113,14 @@ class Scene:
         fitting = (size for size in USUAL_SIZES if (self._reach <= size).all())
         return ImageSize(*next(fitting, USUAL_SIZES[-1]))
 
-    def _view(
-        self, detections: Detections, rows: np.ndarray, columns: np.ndarray, size: ImageSize | None
-    ) -> View:
-        size = size or self._guess_size()
+    def _view(self, detections: Detections, rows: np.ndarray, columns: np.ndarray) -> View:
+        camera = self._camera.between(detections.stamp_ns, self._past)
         return View(
             time=self.time,
             ids=tuple(detections.ids[row] for row in rows),
             serials=self.tracks.serials[columns],
             confident=detections.scores[rows] >= self._settings.min_confidence,
             boxes=detections.boxes[rows],
-            windows=make_windows(self.tracks, self.time, columns, size),
-            size=size,
+            windows=make_windows(self.tracks, self.time + self._past, columns, self.size, camera),
+            size=self.size,
         )

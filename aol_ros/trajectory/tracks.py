@@ -12,16 +12,16 @@ JUMP_SIZE_RATIO = 3.0
 class Tracks:
     """A table with a row per frame and a column per track.
 
-    A cell holds a box and whether the tracker was confident of it. Outside its life a track
-    repeats its first or last cell, and a short gap is interpolated once it has closed, so the
-    table has no holes and everyone is resampled in one operation.
+    A cell holds a box, whether the tracker was confident of it, and perhaps a pose. Outside its
+    life a track repeats its first or last cell, and a short gap is interpolated once it has
+    closed, so the table has no holes and everyone is resampled in one operation.
     """
 
-    def __init__(self, span: float, max_gap: float) -> None:
+    def __init__(self, span: float, max_gap: float, cell_size: int = 5) -> None:
         self._span = max(span, max_gap)
         self._max_gap = max_gap
         self._times = np.empty(0)
-        self._cells = np.empty((0, 0, 5))
+        self._cells = np.empty((0, 0, cell_size))
         self._ids: list[str] = []
         self._next_serial = 0
         self.serials = np.empty(0, dtype=int)  # ascending, and never reused as ids are
@@ -40,7 +40,7 @@ class Tracks:
         new = ~known
         new[known] = self._jumped(now, columns[known], cells[known], image_extent)
 
-        last_row = self._cells[-1:] if len(self._times) else np.empty((1, 0, 5))
+        last_row = self._cells[-1:] if len(self._times) else np.empty((1, 0, cells.shape[1]))
         self._cells = np.concatenate([self._cells, last_row])
         self._times = np.append(self._times, now)
         self._extend(now, columns[~new], cells[~new])

@@ -1,21 +1,57 @@
-"""Forecasting networks on disk."""
+"""Chooses a forecasting network by name, and keeps its weights on disk."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
+import torch
+from torch import nn
+
+from aol_ros.errors import InputError
 from aol_ros.tensor_files import Format
-from aol_ros.trajectory.network import MotionNetwork
+from aol_ros.trajectory.networks.fpl import FplNetwork
+from aol_ros.trajectory.networks.lstm import LstmNetwork
+from aol_ros.trajectory.networks.motion import MotionNetwork
+from aol_ros.trajectory.windows import CHANNELS, HORIZON_STEPS, PAST_S, POSE
 
-SHIPPED = Path(__file__).with_name("pretrained.safetensors")
+BUILT_IN = {"motion": MotionNetwork, "lstm": LstmNetwork, "fpl": FplNetwork}
+SHIPPED = Path(__file__).with_name("networks")
 FORMAT = Format("aol_ros.trajectory", 1, "weights from `aol train trajectory`")
 
 
-def save_network(network: MotionNetwork, path: Path) -> None:
-    FORMAT.write(path, {"network": "motion", "width": network.width}, network.state_dict())
+def channels_for(network: nn.Module) -> int:
+    return POSE.stop if getattr(network, "reads_pose", False) else CHANNELS
 
 
-def load_network(name: str | Path = "") -> MotionNetwork:
-    """The network in that file, or the shipped one if the name is empty."""
-    with FORMAT.read(Path(name or SHIPPED).expanduser()) as (header, weights):
-        network = MotionNetwork(header["width"])
-        network.load_state_dict(weights)
+def build_network(name: str) -> nn.Module:
+    """An untrained one: built in, or the user's own by `module:Class`."""
+    if name not in BUILT_IN and not set(name) & set(":."):
+        raise InputError(f"network must be {', '.join(BUILT_IN)} or module:Class, not {name!r}")
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            network = (BUILT_IN.get(name) or resolve_name(name))().eval()
+            shape = tuple(network(torch.ones(2, len(PAST_S), channels_for(network))).shape)
+    except Exception as error:  # anything that a user's code may raise
+        raise InputError(f"network {name}: {type(error).__name__}: {error}") from error
+    if not any(weights.requires_grad for weights in network.parameters()):
+        raise InputError(f"network {name}: has no parameters to train")
+    if shape != (2, HORIZON_STEPS, 4):
+        raise InputError(f"network {name}: maps 2 windows to {shape}, not (2, {HORIZON_STEPS}, 4)")
+    return network
+
+
+def save_network(network: nn.Module, name: str, path: Path) -> None:
+    FORMAT.write(path, {"network": name}, network.state_dict())
+
+
+def load_network(name: str = "motion", weights: str | Path = "") -> nn.Module:
+    """With no file, a built-in network has its shipped weights, and a user's has its own."""
+    network = build_network(name)
+    if weights or name in BUILT_IN:
+        path = Path(weights or SHIPPED / f"{name}.safetensors").expanduser()
+        with FORMAT.read(path) as (header, tensors):
+            # The file's own word is never imported: that would run whatever it names.
+            if header["network"] != name:
+                raise InputError(f"{path}: is for network {header['network']!r}, not {name!r}")
+            network.load_state_dict(tensors)
     return network

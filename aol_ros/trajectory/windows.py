@@ -7,6 +7,7 @@ the image's longer side, measured from its centre, so that one network serves ev
 import numpy as np
 
 from aol_ros.trajectory.detections import ImageSize
+from aol_ros.trajectory.poses import MIRRORED_POSE, POSE_CHANNELS
 from aol_ros.trajectory.tracks import Tracks
 
 STEP_S = 0.1
@@ -20,15 +21,29 @@ SEEN = slice(4, 5)  # the share of the step up to this point during which the tr
 CROWD = slice(5, 8)  # other people's mean step (x, y), and how well it is known
 NEIGHBOURS = slice(8, 11)  # the same for those close by, who may be walking together
 CORNER = slice(11, 13)  # the image's bottom right corner
-CHANNELS = 13
-X_CHANNELS = (BOX.start, CROWD.start, NEIGHBOURS.start)  # these change sign in a mirror
+CAMERA = slice(13, 16)  # the background's step at the person's place, and the share of it known
+CHANNELS = 16
+POSE = slice(CHANNELS, CHANNELS + POSE_CHANNELS)  # only for networks that read it
+
+_MIRROR_ORDER = np.r_[:CHANNELS, CHANNELS + MIRRORED_POSE]
+_MIRROR_SIGNS = np.ones(POSE.stop, dtype=np.float32)
+_MIRROR_SIGNS[
+    np.r_[BOX.start, CROWD.start, NEIGHBOURS.start, CAMERA.start, CHANNELS : POSE.stop : 2]
+] = -1
 
 
-def make_windows(tracks: Tracks, now: float, columns: np.ndarray, size: ImageSize) -> np.ndarray:
-    times = now + PAST_S
+def make_windows(
+    tracks: Tracks,
+    times: np.ndarray,
+    columns: np.ndarray,
+    size: ImageSize,
+    camera: tuple[np.ndarray, np.ndarray],
+) -> np.ndarray:
+    """`camera` is what `CameraPath.between` gives for the same times."""
     everyone = np.arange(len(tracks.serials))
     corner = np.array(size) / (2 * max(size))
-    boxes = tracks.at(times, everyone[:, None])[..., :4] / max(size)
+    cells = tracks.at(times, everyone[:, None])
+    boxes, poses = cells[..., :4] / max(size), cells[columns, :, 5:]
     boxes[..., :2] -= corner
     lived = times.clip(tracks.first_seen[:, None], tracks.last_seen[:, None])
     seen = np.diff(lived, axis=1, prepend=lived[:, :1]) / STEP_S
@@ -43,13 +58,30 @@ def make_windows(tracks: Tracks, now: float, columns: np.ndarray, size: ImageSiz
     depth_apart = np.log(height[columns, None] / height)
     close = others * np.exp(-((apart / height[columns, None]) ** 2) - (depth_apart / 0.25) ** 2)
 
-    windows = np.empty((len(columns), len(times), CHANNELS), dtype=np.float32)
+    windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
     windows[..., BOX] = boxes[columns]
     windows[..., SEEN] = seen[columns, :, None]
     windows[..., CROWD] = _mean_step(distant, steps, seen)
     windows[..., NEIGHBOURS] = _mean_step(close, steps, seen)
     windows[..., CORNER] = corner
+    windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2])
+    windows[..., POSE] = poses
     return windows
+
+
+def mirrored(windows: np.ndarray) -> np.ndarray:
+    """As a camera behind a mirror would have given them."""
+    channels = windows.shape[-1]
+    swapped = windows if channels == CHANNELS else windows[..., _MIRROR_ORDER]
+    return swapped * _MIRROR_SIGNS[:channels]
+
+
+def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) -> np.ndarray | int:
+    if not seconds.any():
+        return 0
+    known = np.broadcast_to(seconds[:, None] / STEP_S, (*places.shape[:2], 1))
+    step = np.einsum("tij,ntj->nti", flow[..., :2], places) + flow[..., 2]
+    return np.concatenate([step / known.clip(min=0.2), known], axis=-1)
 
 
 def _mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:

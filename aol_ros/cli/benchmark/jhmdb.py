@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aol_ros.action.model import with_surroundings
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.training import Trainer
 from aol_ros.cli.benchmark.recipes import add_recipes, print_heading, print_row
@@ -28,7 +27,7 @@ def run(options: Namespace) -> None:
     inputs = {"whole frame": (cache.layout.parts, scene_clips(cache, entries))}
     if "default" in options.recipes:
         people = person_clips(cache, entries, read_boxes(folder, folder / "boxes.csv"))
-        inputs["actor's box"] = with_surroundings(cache.layout.parts), people
+        inputs["actor's box"] = cache.layout.person_parts, people
     print_heading()
     for name in options.recipes:
         for view, (parts, clips) in inputs.items():

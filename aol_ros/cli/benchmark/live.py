@@ -7,7 +7,7 @@ from aol_ros.cli.live import play_and_score
 from aol_ros.cli.options import add_data
 from aol_ros.errors import InputError
 from aol_ros.recordings.bag_writer import mot_shots
-from aol_ros.recordings.datasets import benchmark_streams
+from aol_ros.recordings.datasets import named_stream
 from aol_ros.recordings.video import Video
 
 
@@ -20,10 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    filmed = {s.name: (s, s.video) for s in benchmark_streams(options.data) if s.video}
-    if options.stream not in filmed:
-        raise InputError(f"{options.data}: the streams with a video are {', '.join(filmed)}")
-    stream, video = filmed[options.stream]
+    stream = named_stream(options.data, options.stream)
+    if not stream.video:
+        raise InputError(f"{options.data}: {stream.name} has no video")
     tracks = stream.open()
-    shots = mot_shots(tracks, Video(video))
+    shots = mot_shots(tracks, Video(stream.video))
     play_and_score(shots, len(tracks), stream.fps, stream.size, options.out)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aol_ros.action.features import BACKGROUND, Clip, Layout, Part
-from aol_ros.action.model import ActionModel, with_surroundings
+from aol_ros.action.model import ActionModel
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.recognizer import Recognizer
 from aol_ros.action.training import Trainer
@@ -62,7 +62,7 @@ def run(options: Namespace) -> None:
         trainer = Trainer(recipe, layout.parts, classes, options.observe, options.effort)
         model = ActionModel(layout, classes, _train("Whole image", trainer, clips))
         if people:
-            trainer = replace(trainer, parts=with_surroundings(layout.parts))
+            trainer = replace(trainer, parts=layout.person_parts)
             model = replace(model, person=_train("Actor's box", trainer, people))
         model.save(draft)
     print(f"Wrote {options.out}: {len(classes)} classes from {len(clips)} clips")

@@ -1,0 +1,34 @@
+"""aol benchmark ablations"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from statistics import geometric_mean
+
+from aol_ros.cli.options import add_data
+from aol_ros.cli.progress import progress
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.recordings.datasets import eth_streams
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.methods import METHODS, Method
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import load_network
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+
+
+def run(options: Namespace) -> None:
+    recordings = [list(stream.open()) for stream in eth_streams(options.data)]
+    network, settings = load_network(), ForecasterSettings()
+    variants = {name: METHODS[name] for name in ("default", "paper")}
+    variants |= {f"without {f.name}": Method(**{f.name: False}) for f in fields(Method)}
+    print(f"{'error over the line':28} {'mean':>7} {'worst':>7}")
+    for name, method in variants.items():
+        scores = (
+            Outcome(frames).score(run_offline(Forecaster(network, settings, method), frames))
+            for frames in progress(recordings, name, "stream")
+        )
+        ratios = [score.ratio for score in scores if score]
+        print(f"{name:28} {geometric_mean(ratios):7.3f} {max(ratios):7.3f}", flush=True)

@@ -1,0 +1,54 @@
+"""aol benchmark camera"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from aol_ros.cli.comparisons import show_pass
+from aol_ros.cli.options import add_data
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.recordings.camera_motion import FilmedRecording, with_motion_table
+from aol_ros.recordings.datasets import benchmark_streams, video_streams
+from aol_ros.recordings.splicing import splice
+from aol_ros.recordings.video import Video
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import load_network
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+
+
+def run(options: Namespace) -> None:
+    network = load_network()
+    print(f"{'error over the line':20} {'samples':>8} {'boxes alone':>12} {'with motion':>12}")
+    for name, frames in _streams(options.data):
+        outcome = Outcome(frames)
+        blind, seeing = (
+            outcome.score(
+                run_offline(Forecaster(network, ForecasterSettings()), show_pass(f, name))
+            )
+            for f in ([replace(frame, motion=()) for frame in frames], frames)
+        )
+        if blind and seeing:
+            print(
+                f"{name:20} {blind.samples:8} {blind.ratio:12.3f} {seeing.ratio:12.3f}", flush=True
+            )
+
+
+def _streams(data: Path) -> Iterator[tuple[str, list[Frame]]]:
+    for stream in benchmark_streams(data):
+        if stream.video:
+            yield stream.name, list(FilmedRecording(stream.open(), Video(stream.video)))
+        elif (table := stream.tracks.with_name("camera_motion.csv")).exists():
+            yield stream.name, list(with_motion_table(stream.open(), table))
+    clips = [
+        list(FilmedRecording(stream.open(), Video(path)))
+        for stream in video_streams(data, "jaad", ("test",))
+        if (path := data / "jaad" / "video" / f"{stream.name}.mp4").exists()
+    ]
+    yield f"{len(clips)} JAAD test clips", splice(clips)[0]

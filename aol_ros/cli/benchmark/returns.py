@@ -1,0 +1,65 @@
+"""aol benchmark returns"""
+
+from argparse import ArgumentParser, Namespace
+from statistics import geometric_mean
+
+from aol_ros.cli.comparisons import show_pass
+from aol_ros.cli.options import add_data, add_settings, read_settings
+from aol_ros.evaluation.comparison import Run
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.recordings.datasets import named_stream
+from aol_ros.recordings.splicing import splice
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import load_network
+
+# Each pair differs in camera, place and tracker.
+PAIRS = (
+    ("bahnhof_gt", "night_ocsort"),
+    ("pedcross_gt", "kitti19_ciwt"),
+    ("bahnhof_sort", "kitti19_gt"),
+    ("night_gt", "pedcross_ocsort"),
+)
+LONGEST_VISIT_S = 30
+AFTER_RETURN_S = 5
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+    add_settings(parser, ForecasterSettings)
+
+
+def run(options: Namespace) -> None:
+    settings = read_settings(options, ForecasterSettings)
+    network = load_network(settings.network, settings.weights)
+    print(
+        f"{'return to':16} {'from':16} {'samples':>8} {'master px':>10} {'pool px':>8} {'ratio':>7}"
+    )
+    ratios = []
+    for pair in PAIRS:
+        visits = []
+        for stream in (named_stream(options.data, name) for name in pair):
+            frames = list(stream.open())
+            length = min(len(frames) // 2, round(LONGEST_VISIT_S * stream.fps))
+            visits.append((frames[:length], frames[length : 2 * length]))  # no frame comes twice
+        frames, starts = splice(visit[turn] for turn in (0, 1) for visit in visits)
+        outcome = Outcome(frames)
+        frames = frames[
+            : max(
+                n
+                for (n, _), t in zip(outcome.keys, outcome.times, strict=True)
+                if t < starts[-1] + AFTER_RETURN_S
+            )
+        ]
+        result = Run(Forecaster(network, settings), show_pass(frames, pair[0]), outcome)
+        for start, (place, other) in zip(starts[2:], (pair, pair[::-1]), strict=True):
+            rows = (outcome.times >= start) & (outcome.times < start + AFTER_RETURN_S)
+            # The pool has no say in the master's training, so its mirror is the lone master.
+            master, pool = (
+                outcome.distances(p)[rows].mean() for p in (result.master, result.paths)
+            )
+            ratios.append(pool / master)
+            print(
+                f"{place:16} {other:16} {rows.sum():8} {master:10.2f} {pool:8.2f} {ratios[-1]:7.3f}"
+            )
+    print(f"{'geometric mean':62} {geometric_mean(ratios):7.3f}")

@@ -1,0 +1,46 @@
+"""aol evaluate"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from aol_ros.cli.comparisons import print_comparisons, show_pass
+from aol_ros.cli.options import add_settings, read_settings
+from aol_ros.cli.progress import progress
+from aol_ros.cli.recordings import add_recordings, open_recordings
+from aol_ros.errors import InputError
+from aol_ros.evaluation.comparison import compare
+from aol_ros.evaluation.report import write_report
+from aol_ros.files import staged
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import load_network
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_recordings(parser, "+")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("aol_report.html"),
+        metavar="HTML",
+        help="(default: %(default)s)",
+    )
+    add_settings(parser, ForecasterSettings)
+
+
+def run(options: Namespace) -> None:
+    settings = read_settings(options, ForecasterSettings)
+    recordings = open_recordings(options)
+    network = load_network(settings.network, settings.weights)
+    with staged(options.out, [*options.inputs, options.video, Path(settings.weights)]) as draft:
+        comparisons, too_short = [], []
+        for path, recording in zip(options.inputs, recordings, strict=True):
+            frames = list(progress(recording, "Reading", "frame"))
+            if comparison := compare(str(path), frames, network, settings, show_pass):
+                comparisons.append(comparison)
+            else:
+                too_short.append(f"{path}: nobody is tracked for the 2 s that a score needs")
+        if not comparisons:
+            raise InputError(too_short[0])
+        print_comparisons(comparisons)
+        write_report(draft, comparisons)
+    print(*too_short, f"Wrote {options.out}", sep="\n")

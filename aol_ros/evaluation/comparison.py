@@ -1,0 +1,96 @@
+"""Runs the ways of forecasting side by side on one recording."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from torch import nn
+
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import SCORED_S, Outcome
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.lines import LINES
+from aol_ros.trajectory.methods import METHODS, Method
+from aol_ros.trajectory.pool import MIRROR
+from aol_ros.trajectory.settings import ForecasterSettings
+
+LINE, FROZEN, B_AOL, AOL, ORACLE = "straight line", "frozen", "B-AOL", "AOL", "oracle*"
+ORACLE_NOTE = "* picks each person's best member after seeing the future: not achievable live"
+
+
+class Run:
+    """One pass over a recording, keeping what was published and what the members thought."""
+
+    def __init__(self, forecaster: Forecaster, frames: Iterable[Frame], outcome: Outcome) -> None:
+        self.master = np.full_like(outcome.future, np.nan)
+        self.oracle = self.master.copy()
+        self.times: list[float] = []
+        self.shares: list[np.ndarray] = []  # of the lines together, then of each member
+        self.paths, self.covariances = outcome.gather(self._watch(forecaster, frames, outcome))
+        self.found = np.isfinite(self.paths[:, 0, 0])
+
+    def _watch(
+        self, forecaster: Forecaster, frames: Iterable[Frame], outcome: Outcome
+    ) -> Iterator[tuple[Frame, Forecasts]]:
+        panel = forecaster.panel
+        for frame, forecasts in run_offline(forecaster, frames):
+            rows, people = outcome.rows(frame, forecasts.ids)
+            offsets = forecaster.opinions[LINES:, people, : len(SCORED_S), :2]
+            members = outcome.now[rows] + offsets * max(forecaster.scene.size)
+            errors = np.linalg.norm(members - outcome.future[rows], axis=-1).mean(axis=-1)
+            self.master[rows] = members[MIRROR]
+            self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
+            weights = np.pad(panel.weights, (0, panel.capacity - len(panel.weights)))
+            self.times.append(forecaster.scene.time)
+            self.shares.append(np.r_[weights[:LINES].sum(), weights[LINES:]])
+            yield frame, forecasts
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    outcome: Outcome
+    run: Run  # of AOL
+    paths: dict[str, np.ndarray]
+
+    def distances(self, method: str) -> np.ndarray:
+        return self.outcome.distances(self.paths[method])[self.run.found]
+
+    def ratio(self, method: str) -> float:
+        line = self.distances(LINE).mean()
+        return float(self.distances(method).mean() / line) if line else np.nan
+
+    @property
+    def squared_radii(self) -> np.ndarray:
+        return self.outcome.squared_radii(self.run.paths, self.run.covariances)[self.run.found]
+
+    @property
+    def coverage(self) -> float:
+        return float((self.squared_radii <= CHI2_90).mean())
+
+
+def compare(
+    name: str,
+    frames: Sequence[Frame],
+    network: nn.Module,
+    settings: ForecasterSettings,
+    show: Callable[[Sequence[Frame], str], Iterable[Frame]],
+) -> Comparison | None:
+    """None if nothing can be scored. `show` wraps each pass, for progress."""
+    outcome = Outcome(frames)
+
+    def run(title: str, variant: ForecasterSettings, method: Method | None = None) -> Run:
+        return Run(Forecaster(network, variant, method), show(frames, title), outcome)
+
+    if not outcome.keys or not (aol := run(AOL, settings)).found.any():
+        return None
+    paths = {
+        LINE: outcome.best_line(aol.found),
+        FROZEN: run(FROZEN, replace(settings, frozen=True)).paths,
+        B_AOL: run(B_AOL, replace(settings, frozen=False), METHODS["b_aol"]).paths,
+        AOL: aol.paths,
+        ORACLE: aol.oracle,
+    }
+    return Comparison(name, outcome, aol, paths)

@@ -1,0 +1,65 @@
+"""Estimates how the background moves from image to image, with people masked out."""
+
+import cv2
+import numpy as np
+
+from aol_ros.trajectory.camera_path import CameraStep
+from aol_ros.trajectory.detections import NS_PER_S, ImageSize
+
+WORKING_SIDE = 320  # pixels; the median of many points is finer than one
+GRID = 12  # cells along the longer side, each giving its best corner
+MASK_MARGIN = 0.1  # box heights; the boxes are a frame old
+FEWEST_POINTS = 8
+INLIER_PIXELS = 1.5
+LONGEST_STEP_NS = NS_PER_S // 2
+
+
+class MotionEstimator:
+    def __init__(self) -> None:
+        self._before: tuple[int, np.ndarray] | None = None
+
+    def __call__(self, stamp_ns: int, image: np.ndarray, boxes: np.ndarray) -> CameraStep | None:
+        """The step to this BGR image, if it can be told. `boxes` are people, in its pixels."""
+        size = ImageSize(image.shape[1], image.shape[0])
+        shrink = max(1, round(max(size) / WORKING_SIDE))
+        if min(size) < 8 * shrink:
+            return None
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        grey = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        before, self._before = self._before, (stamp_ns, grey)
+        if not before or before[1].shape != grey.shape:
+            return None
+        start_ns, earlier = before
+        if not 0 < stamp_ns - start_ns <= LONGEST_STEP_NS:
+            return None
+
+        starts = _background_corners(earlier, boxes / shrink)
+        if len(starts) < FEWEST_POINTS:
+            return None
+        ends, found, _ = cv2.calcOpticalFlowPyrLK(
+            earlier, grey, starts, starts.copy(), winSize=(15, 15)
+        )
+        starts, ends = (points[found.ravel() == 1] for points in (starts, ends))
+        if len(starts) < FEWEST_POINTS:
+            return None
+        affine, inliers = cv2.estimateAffinePartial2D(
+            starts, ends, ransacReprojThreshold=INLIER_PIXELS
+        )
+        if affine is None or inliers.sum() < max(FEWEST_POINTS, len(starts) / 4):
+            return None
+        return CameraStep(start_ns, stamp_ns, affine * (1, 1, shrink), size)
+
+
+def _background_corners(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Spread evenly, so that one richly textured shop front cannot outvote the rest."""
+    strength = cv2.cornerMinEigenVal(grey, 3)
+    reach = boxes[:, 2:] / 2 + MASK_MARGIN * boxes[:, 3:]
+    corners = np.hstack([boxes[:, :2] - reach, boxes[:, :2] + reach]).clip(0, max(grey.shape))
+    for left, top, right, bottom in corners.astype(int):
+        strength[top:bottom, left:right] = 0
+    cell = min(max(grey.shape) // GRID + 1, *grey.shape)
+    rows, columns = (side // cell for side in grey.shape)
+    blocks = strength[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell)
+    cells = blocks.swapaxes(1, 2).reshape(rows, columns, -1)
+    y, x = np.divmod(cells.argmax(axis=2), cell) + cell * np.indices((rows, columns))
+    return np.dstack([x, y])[cells.max(axis=2) > 1e-4].astype(np.float32)

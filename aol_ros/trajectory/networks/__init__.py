@@ -1,0 +1,1 @@
+"""Forecasting networks. Each maps windows (n, history, channels) to box offsets (n, horizon, 4)."""

@@ -1,0 +1,27 @@
+"""Networks such as a user would write."""
+
+import torch
+from torch import nn
+
+from aol_ros.trajectory.windows import BOX, HORIZON_STEPS
+
+
+class Gru(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gru = nn.GRU(4, 16, batch_first=True)
+        self.head = nn.Linear(16, HORIZON_STEPS * 4)
+
+    def forward(self, windows):
+        hidden, _ = self.gru(100 * windows[..., BOX].diff(dim=1))
+        return self.head(hidden[:, -1]).unflatten(-1, (HORIZON_STEPS, 4)).cumsum(dim=1) / 100
+
+
+class Broken(Gru):
+    def forward(self, windows):
+        return super().forward(windows) * torch.nan
+
+
+class Misshapen(Gru):
+    def forward(self, windows):
+        return super().forward(windows)[..., :2]

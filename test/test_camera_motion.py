@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from aol_ros.msg import CameraMotion, PredictionArray
+from cv_bridge import CvBridge
+from helpers import SIZE, panning
+from ros_helpers import detections_message, header
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+from aol_ros.geometry.camera_motion import MotionEstimator
+from aol_ros.nodes.conversions import to_forecasts
+from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.messages import to_camera_step
+from aol_ros.recordings.opening import open_recording
+from aol_ros.recordings.video import mp4_writer
+from aol_ros.trajectory.camera_path import CameraPath, CameraStep
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.settings import ForecasterSettings
+
+NOBODY = np.empty((0, 4))
+
+
+def shift_of(step):
+    return step.affine @ (320, 240, 1) - (320, 240)
+
+
+def test_a_person_who_fills_most_of_the_image_is_masked_out():
+    (_, first, start), (_, second, end) = panning(2)
+    second[:, :440] = first[:, :440]  # someone close, who moves with the camera
+
+    def measured(boxes):
+        estimate = MotionEstimator()
+        assert estimate(0, first, boxes) is None
+        return shift_of(estimate(10**8, second, boxes))
+
+    assert measured(np.array([[220, 240, 440, 480]])) == pytest.approx(end - start, abs=0.5)
+    assert measured(NOBODY) == pytest.approx((0, 0), abs=1)
+
+
+def test_nothing_is_claimed_of_a_blank_wall_or_across_a_gap():
+    estimate, ((_, wall, _),) = MotionEstimator(), panning(1)
+    images = [(0, 0 * wall), (0.1, 0 * wall), (5, wall), (4, wall), (4.1, wall[:99])]
+    assert not any(estimate(int(time * 1e9), image, NOBODY) for time, image in images)
+
+
+def test_motion_from_the_future_is_not_used_and_gaps_are_marked():
+    path = CameraPath()
+    for start in (0, 2, 3):
+        path.add(CameraStep(start * 10**8, (start + 1) * 10**8, np.c_[np.eye(2), (64, 0)], SIZE))
+    assert not path.add(CameraStep(0, 1, np.full((2, 3), np.nan), SIZE))
+    flow, known = path.between(35 * 10**7, np.array([-0.35, -0.25, -0.15, -0.05, 0]))
+    assert known == pytest.approx([0, 0.1, 0, 0.1, 0])
+    assert flow[:, 0, 2] == pytest.approx(known)
+
+
+def test_a_bag_with_images_and_a_mot_file_with_its_video_both_give_the_motion(tmp_path):
+    people, images, shifts = zip(*panning(8), strict=True)
+    write_bag(tmp_path / "bag", zip(people, images, strict=True), SIZE)
+    (tmp_path / "tracks.csv").write_text("1,1,9,9,9,9\n8,1,9,9,9,9\n")
+    with mp4_writer(tmp_path / "video.mp4", 15, SIZE) as video:
+        for image in images:
+            video.write(image)
+    for name, film in (("bag", None), ("tracks.csv", tmp_path / "video.mp4")):
+        _, *frames = open_recording(tmp_path / name, None, None, film, None)
+        measured = [shift_of(frame.motion[0]) for frame in frames]
+        assert np.array(measured) == pytest.approx(np.diff(shifts, axis=0), abs=0.3)
+
+
+def test_the_predictor_uses_what_the_node_measures_and_does_not_wait_for_it(probe, network):
+    steps, answers = (
+        probe.listen(CameraMotion, "camera_motion"),
+        probe.listen(PredictionArray, "predictions"),
+    )
+    probe.start("node", "camera_motion")
+    probe.start("node", "predictor", frozen=True, image_width=640, image_height=480)
+    probe.until(lambda: "Forecasting" in probe.log)
+    images, detections = (
+        probe.connect(Image, "image"),
+        probe.connect(Detection2DArray, "detections"),
+    )
+    seeing, blind = (Forecaster(network, ForecasterSettings(frozen=True)) for _ in range(2))
+    for number, (people, pixels, _) in enumerate(panning(10)):
+        before = len(steps)
+        if number < 8:  # then the camera falls silent
+            image = CvBridge().cv2_to_imgmsg(pixels, "bgr8")
+            image.header = header(people.stamp_ns)
+            images.publish(image)
+            probe.until(lambda number=number: len(steps) == number)
+            probe.pause(0.2)
+        detections.publish(detections_message(people))
+        probe.until(lambda number=number: len(answers) > number)
+        expected = seeing.step(Frame(people, SIZE, tuple(map(to_camera_step, steps[before:]))))
+        unaided = blind.step(Frame(people, SIZE))
+    assert to_forecasts(answers[-1]).futures == pytest.approx(expected.futures, abs=0.01)
+    assert abs(expected.futures - unaided.futures).max() > 1

@@ -1,0 +1,117 @@
+"""One contract for every network."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import numbered, seen, swaying, walker
+
+from aol_ros.errors import InputError
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.losses import displacement_loss
+from aol_ros.trajectory.master import parameters_of
+from aol_ros.trajectory.pool import Pool
+from aol_ros.trajectory.pretraining import harvest
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import BUILT_IN, channels_for, load_network, save_network
+from aol_ros.trajectory.windows import POSE, mirrored
+
+every_network = pytest.mark.parametrize("name", [*BUILT_IN, "plug_ins:Gru"])
+SWING = numbered(swaying(t / 10) for t in range(30))
+
+
+def posed(detections, lean):
+    joints = detections.boxes[:, None, :2] + np.c_[lean * np.arange(17), np.arange(17)]
+    joints[:, 3] = np.nan
+    return replace(detections, keypoints=joints)
+
+
+@every_network
+def test_each_person_is_forecast_alone_and_the_same_after_saving(name, tmp_path):
+    network = load_network(name)
+    save_network(network, name, tmp_path / "weights")
+    windows = torch.from_numpy(harvest(SWING, channels=channels_for(network)).windows)
+    together = network(windows)
+    assert together.shape == (len(windows), 15, 4)
+    assert torch.allclose(
+        load_network(name, tmp_path / "weights")(windows[:1]), together[:1], atol=1e-6
+    )
+
+
+@every_network
+def test_a_pool_answers_as_its_members_would_one_by_one(name):
+    network = load_network(name)
+    windows = harvest(SWING, channels=channels_for(network)).windows[::9]
+    pool, weights = Pool(network, 3), parameters_of(network)
+    pool.keep_mirror(1)
+    pool.mirror({key: 0.9 * value for key, value in weights.items()})
+    changed, original = pool.forecast(windows)
+    assert original == pytest.approx(network(torch.from_numpy(windows)).detach().numpy(), abs=1e-5)
+    assert not np.allclose(changed, original)
+
+
+@every_network
+def test_the_master_learns_online(name):
+    network = load_network(name)
+    forecaster = Forecaster(network, ForecasterSettings(batch_size=16, pool_size=2))
+    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, SWING))
+    samples = harvest(SWING, channels=channels_for(network))
+    windows, futures = torch.from_numpy(samples.windows), torch.from_numpy(samples.futures)
+    master, pretrained = torch.from_numpy(forecaster.panel.pool.forecast(samples.windows))
+    assert displacement_loss(master, windows, futures) < displacement_loss(
+        pretrained, windows, futures
+    )
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_pretrained_weights_know_that_walkers_walk_on(name):
+    frames = numbered(seen(t / 10, ann=walker(t / 10)) for t in range(25))
+    forecaster = Forecaster(load_network(name), ForecasterSettings(frozen=True))
+    assert Outcome(frames).score(run_offline(forecaster, frames)).error < 7  # of 27 px walked
+
+
+def test_fpl_ignores_poses_until_it_has_learned_from_them():
+    def forecasts(pool, lean):
+        people = (posed(f.detections, lean) if lean else f.detections for f in SWING)
+        return pool.forecast(harvest(numbered(people), channels=POSE.stop).windows[-4:])
+
+    forecaster = Forecaster(load_network("fpl"), ForecasterSettings(batch_size=8, pool_size=2))
+    list(run_offline(forecaster, numbered(posed(f.detections, 1) for f in SWING[:12])))
+    (master, pretrained), (master_blind, pretrained_blind) = (
+        forecasts(forecaster.panel.pool, lean) for lean in (1, None)
+    )
+    assert np.array_equal(pretrained, pretrained_blind)
+    assert not np.array_equal(master, master_blind)
+
+
+def test_a_mirrored_window_is_what_a_mirrored_camera_gives():
+    def flipped(people):
+        swapped = people.keypoints[:, [0, *(i + (-1) ** (i + 1) for i in range(1, 17))]]
+        boxes = people.boxes * (-1, 1, 1, 1) + (640, 0, 0, 0)
+        return replace(people, boxes=boxes, keypoints=swapped * (-1, 1) + (640, 0))
+
+    people = [posed(frame.detections, 1) for frame in SWING]
+    real, image = (harvest(numbered(p), channels=POSE.stop) for p in (people, map(flipped, people)))
+    assert mirrored(real.windows) == pytest.approx(image.windows, abs=1e-5)
+
+
+def test_a_broken_network_does_no_more_harm_than_a_straight_line():
+    frames = numbered(swaying(t / 10) for t in range(60))
+    forecaster = Forecaster(load_network("plug_ins:Broken"), ForecasterSettings())
+    assert Outcome(frames).score(run_offline(forecaster, frames)).ratio < 1.05
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("transformer", "must be motion, lstm, fpl or module:Class"),
+        ("absent:Net", "No module named 'absent'"),
+        ("plug_ins:Misshapen", r"to \(2, 15, 2\), not \(2, 15, 4\)"),
+    ],
+)
+def test_an_unusable_network_is_refused_with_the_cause(name, cause):
+    with pytest.raises(InputError, match=cause):
+        load_network(name)

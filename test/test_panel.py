@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from aol_ros.trajectory.blend import Blend
+from aol_ros.trajectory.lines import LINES
+from aol_ros.trajectory.methods import METHODS
+from aol_ros.trajectory.panel import Panel
+from aol_ros.trajectory.settings import ForecasterSettings
+
+
+class Constant(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.value = nn.Parameter(torch.zeros(1))
+
+
+def panel_of(method, size):
+    return Panel(Constant(), ForecasterSettings(pool_size=size), METHODS[method])
+
+
+def members(panel):
+    return panel.pool.weights["value"][: panel.pool.size, 0].tolist()
+
+
+def one_second(panel, now, master, truth):
+    """Every member forecasts its value, and the lines are far off."""
+    panel.pool.mirror({"value": torch.tensor([float(master)])})
+    misses = np.full((50, panel.capacity, 2), 500.0)
+    misses[:, LINES:] = panel.pool.weights["value"].numpy() - truth
+    panel.score(misses, misses[:, LINES], np.zeros(50), now)
+    panel.review(now)
+
+
+def test_the_papers_rule_copies_the_master_only_when_it_was_best():
+    panel = panel_of("paper", 3)
+    one_second(panel, 1, master=10, truth=10)
+    one_second(panel, 2, master=20, truth=0)  # which an empty place would forecast
+    assert (members(panel), panel.weights.tolist()) == ([20, 10], [0] * LINES + [0, 1])
+    one_second(panel, 3, master=30, truth=30)
+    assert (members(panel), panel.favourite) == ([30, 10, 30], 0)
+
+
+def test_the_papers_rule_replaces_the_least_recently_used_member():
+    panel = panel_of("paper", 3)
+    for now, (master, truth) in enumerate([(10, 10), (20, 20), (30, 10), (40, 40)], start=1):
+        one_second(panel, now, master, truth)
+    assert members(panel) == [40, 10, 40]
+
+
+def test_a_long_stay_does_not_push_out_another_place_or_the_pretrained_member():
+    panel = panel_of("default", 5)
+    for now, value in enumerate([-50, -51, -52, *range(100, 130)], start=1):
+        one_second(panel, now, master=value, truth=value)
+    assert members(panel)[:2] == [129, 0]
+    assert -52 in members(panel)
+
+
+def test_b_aol_keeps_no_copies():
+    panel = panel_of("b_aol", 10)
+    one_second(panel, 1, master=10, truth=10)
+    assert members(panel) == [10]
+
+
+def test_the_blend_finds_experts_whose_errors_cancel_and_drops_a_wild_one():
+    blend, misses = Blend(4, memory=10), np.ones((50, 4, 2)) * np.c_[[3, -1, 2, 1000]]
+    for now in range(60):
+        weights = blend.weights(np.ones(4))
+        blend.score(misses, weights @ misses, np.zeros(50), now / 10)
+    assert weights @ misses[0] == pytest.approx(0, abs=0.1)

@@ -1,0 +1,45 @@
+import numpy as np
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from aol_ros.recordings.bag_recording import BagRecording
+
+# The fields that are read. A bag brings its own definitions, so yolo_msgs need not be installed.
+DEFINITIONS = {
+    "Point": "float64 x\nfloat64 y",
+    "Pose": "Point position",
+    "Box": "Pose center\nPoint size",
+    "Joint": "int32 id\nPoint point",
+    "Joints": "Joint[] data",
+    "Detection": "float64 score\nstring id\nBox bbox\nJoints keypoints",
+    "DetectionArray": "std_msgs/Header header\nDetection[] detections",
+}
+
+
+def test_boxes_and_keypoints_are_read_from_yolo_msgs(tmp_path):
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, text in DEFINITIONS.items():
+        store.register(get_types_from_msg(text, f"yolo_msgs/msg/{name}"))
+
+    def new(name, *values):
+        return store.types[name if "/" in name else f"yolo_msgs/msg/{name}"](*values)
+
+    box = new("Box", new("Pose", new("Point", 100, 200)), new("Point", 40, 90))
+    joints = new(
+        "Joints", [new("Joint", number, new("Point", number, 7)) for number in (1, 17, 99)]
+    )
+    header = new("std_msgs/msg/Header", new("builtin_interfaces/msg/Time", 1, 0), "")
+    message = new("DetectionArray", header, [new("Detection", 0.8, "ann", box, joints)])
+    with Writer(tmp_path / "bag", version=9) as writer:
+        topic = writer.add_connection("/yolo/tracking", message.__msgtype__, typestore=store)
+        writer.write(topic, 0, store.serialize_cdr(message, message.__msgtype__))
+
+    (frame,) = BagRecording(tmp_path / "bag")
+    people = frame.detections
+    assert (people.ids, people.boxes.tolist(), *people.scores) == (
+        ("ann",),
+        [[100, 200, 40, 90]],
+        0.8,
+    )
+    assert people.keypoints[0, [0, 16]].tolist() == [[1, 7], [17, 7]]
+    assert np.isnan(people.keypoints[0, 1:16]).all()

@@ -78,7 +78,8 @@ def start(context: LaunchContext) -> list[Node]:
         # `aol convert` records under the plain names; send those wherever the nodes now listen.
         routes = [(f"/{name}", given[name]) for name in INPUTS]
         routes.append(("/image/compressed", f"{given['image']}/compressed"))
-        play = ["play", str(Path(given["bag"]).expanduser())]
+        play = ["play", str(Path(given["bag"]).expanduser()), "--wait", "30"]
+        play += ["--wait-for", "predictor"]
         nodes.append(
             Node(package="aol_ros", executable="aol", arguments=play, remappings=routes, **common)
         )

@@ -29,7 +29,8 @@ def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, ge
     video = Video(gestures / "down.mp4")
     shots = ((seen(1 + frame / 30), image) for frame, image in enumerate(video))
     write_bag(tmp_path / "bag", shots, video.size)
-    aol("action", video.path, "--model", gestures / "model", "--out", tmp_path / "labels.csv")
+    options = "--observe", 1, "--model", gestures / "model", "--out", tmp_path / "labels.csv"
+    aol("action", video.path, *options)
     (expected,) = csv.DictReader((tmp_path / "labels.csv").read_text().splitlines())
 
     probe.until(lambda: "Extracting" in probe.log and "Looking for" in probe.log)

@@ -6,7 +6,7 @@ import pytest
 from aol_ros.action.features import BACKGROUND, Clip, Layout, Part
 from aol_ros.action.generators import Generator
 from aol_ros.action.labeller import Labeller
-from aol_ros.action.model import ActionModel
+from aol_ros.action.model import ActionModel, surest_action
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.recognizer import Evidence
 from aol_ros.action.settings import LabellerSettings
@@ -80,6 +80,13 @@ def test_a_stream_lets_go_of_an_action_that_has_ended(model):
     verdicts = [labeller.step(frame / 15, {"ann": x})[0] for frame, x in enumerate(stream)]
     assert [verdicts[frame].label for frame in (299, 315, 345)] == ["wave", None, "sit"]
     assert verdicts[-1].observed == pytest.approx(359 / 15)
+
+
+def test_a_whole_clip_is_labelled_by_an_action_that_was_over_before_its_end(model):
+    stages = [clip(label, 5, 40).features for label in (BACKGROUND, "wave", BACKGROUND)]
+    whole = Clip(np.arange(120), 120, 15, np.vstack(stages))
+    label, confidence = surest_action(model.scene.probabilities(whole, range(1, 121)), CLASSES)
+    assert (label, confidence > 0.9) == ("wave", True)
 
 
 def test_subjects_are_forgotten_after_a_gap_or_a_leap_back(model):

@@ -14,6 +14,7 @@ from aol_ros.tensor_files import Format
 
 SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
 FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")
+SURENESS = 4
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class ActionModel:
                 heads[head].tuning = Tuning(**tuning)
             nn.ModuleDict(heads).load_state_dict(weights)
             return cls(layout, classes, **heads)
+
+
+def surest_action(trace: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:
+    """For a whole clip, from its probabilities (moments, classes): sure moments decide."""
+    label, _ = likeliest_action((trace**SURENESS).sum(axis=0), classes)
+    return label, float(trace[:, classes.index(label)].max())
 
 
 def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:

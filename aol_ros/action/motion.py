@@ -50,7 +50,8 @@ def describe_motion(flow: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """An action and its mirror image give the same result."""
     grey = _shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), GRID).astype(np.float32)
     slopes = [
-        np.dstack([np.gradient(surface, axis=1), np.gradient(surface, axis=0)]) for surface in (flow[..., 0], flow[..., 1], grey)
+        np.dstack([np.gradient(surface, axis=1), np.gradient(surface, axis=0)])
+        for surface in (flow[..., 0], flow[..., 1], grey)
     ]
     histograms = _histograms(np.stack([flow, *slopes]) * FIELD_SCALES)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aol_ros.action.extractor import Extractor
 from aol_ros.action.features import Clip
-from aol_ros.action.model import ActionModel, likeliest_action
+from aol_ros.action.model import ActionModel, likeliest_action, surest_action
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.cli.options import add_settings, fraction, read_settings
 from aol_ros.cli.progress import progress
@@ -27,9 +27,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--observe",
         type=fraction,
-        default=1.0,
         metavar="FRACTION",
-        help="label each clip as soon as this much of it has been seen (default: 1)",
+        help="label each clip as soon as this much of it has been seen (default: by its surest moments)",
     )
     parser.add_argument("--model", default="", metavar="M", help="(default: the shipped model)")
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
@@ -46,10 +45,18 @@ def run(options: Namespace) -> None:
         writer = csv.writer(file)
         writer.writerow(("file", "label", "confidence"))
         for name, clip in zip(options.clips, _read(paths, model, options), strict=True):
-            (probabilities,) = model.scene.probabilities(clip, [clip.seen(options.observe)])
-            label, confidence = likeliest_action(probabilities, model.classes)
+            label, confidence = _label(clip, model, options.observe)
             writer.writerow((as_text(name), as_text(label), f"{confidence:.3f}"))
     print(f"Wrote {options.out}: {len(paths)} clips", file=sys.stderr)
+
+
+def _label(clip: Clip, model: ActionModel, observe: float | None) -> tuple[str, float]:
+    if observe:
+        (probabilities,) = model.scene.probabilities(clip, [clip.seen(observe)])
+        return likeliest_action(probabilities, model.classes)
+    # By the end of a clip the action may be over, and let go of.
+    trace = model.scene.probabilities(clip, range(1, len(clip.frames) + 1))
+    return surest_action(trace, model.classes)
 
 
 def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Clip]:
@@ -60,7 +67,7 @@ def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator
     length = sum(part.length for part in model.layout.parts)
     for path in progress(paths, "Labelling", "clip"):
         if path.suffix != OWN_FEATURES:
-            yield extract(extractor, Entry(path), observe=options.observe)
+            yield extract(extractor, Entry(path), observe=options.observe or 1)
         elif (clip := read_own_features(Entry(path))).features.shape[1] == length:
             yield clip
         else:

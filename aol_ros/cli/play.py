@@ -19,7 +19,10 @@ def configure(parser: ArgumentParser) -> None:
         type=float,
         default=10.0,
         metavar="SECONDS",
-        help="longest wait for a subscriber to the detections before starting (default: 10)",
+        help="longest wait for a subscriber before starting (default: 10)",
+    )
+    parser.add_argument(
+        "--wait-for", nargs="+", default=[], metavar="NODE", help="nodes that must be subscribed"
     )
     parser.epilog = "Remappings follow --ros-args, as for any ROS 2 node."
 
@@ -28,7 +31,7 @@ def run(options: Namespace) -> None:
     bag = Bag(options.bag)
     with ros(options.ros_args):
         player = Player(bag)
-        player.wait_for_listener(options.wait)
+        player.wait_for_listeners(options.wait_for, options.wait)
         player.get_logger().info(f"Playing {bag.path} ({bag.duration_ns / NS_PER_S:.1f} s)")
         player.play(options.rate)
         while options.loop:

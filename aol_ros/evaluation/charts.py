@@ -22,8 +22,7 @@ def over_time(comparison: Comparison) -> str:
     errors, members = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     run = comparison.run
     period = max(1.0, run.times[-1] / TIME_BINS)
-    times = comparison.outcome.times[run.found]
-    bins = ((times - min(0, times.min())) // period).astype(int)
+    bins = (run.sample_times[run.found] // period).astype(int)
     counts = np.bincount(bins)
     for method in comparison.paths:
         totals = np.bincount(bins, comparison.distances(method).mean(axis=1))

@@ -26,6 +26,7 @@ class Run:
     def __init__(self, forecaster: Forecaster, frames: Iterable[Frame], outcome: Outcome) -> None:
         self.master = np.full_like(outcome.future, np.nan)
         self.oracle = self.master.copy()
+        self.sample_times = np.zeros(len(outcome.keys))  # on a clock that never leaps
         self.times: list[float] = []
         self.shares: list[np.ndarray] = []  # of the lines together, then of each member
         self.paths, self.covariances = outcome.gather(self._watch(forecaster, frames, outcome))
@@ -40,6 +41,7 @@ class Run:
             offsets = forecaster.opinions[LINES:, people, : len(SCORED_S), :2]
             members = outcome.now[rows] + offsets * max(forecaster.scene.size)
             errors = np.linalg.norm(members - outcome.future[rows], axis=-1).mean(axis=-1)
+            self.sample_times[rows] = forecaster.scene.time
             self.master[rows] = members[MIRROR]
             self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
             weights = np.pad(panel.weights, (0, panel.capacity - len(panel.weights)))

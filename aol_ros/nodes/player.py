@@ -1,5 +1,6 @@
 """Plays a bag, with /clock, where `ros2 bag` is not installed."""
 
+from collections.abc import Collection
 from importlib import import_module
 from time import monotonic, sleep
 from typing import Any
@@ -13,7 +14,6 @@ from rosgraph_msgs.msg import Clock
 
 from aol_ros.errors import InputError
 from aol_ros.recordings.bag import Bag
-from aol_ros.recordings.message_types import DETECTION_TYPES
 from aol_ros.trajectory.detections import NS_PER_S
 
 CLOCK_PERIOD_S = 0.025
@@ -36,12 +36,17 @@ class Player(Node):
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._told_at = 0.0
 
-    def wait_for_listener(self, seconds: float) -> None:
-        """The predictor takes a while to start, and would miss the beginning."""
-        awaited = [p for t, p in self._topics.items() if t in self._bag.topics(*DETECTION_TYPES)]
-        awaited = awaited or list(self._topics.values())
+    def wait_for_listeners(self, nodes: Collection[str], seconds: float) -> None:
+        """For these nodes, or else for any: they are slow to start, and would miss the first."""
         deadline = monotonic() + seconds
-        while monotonic() < deadline and not any(p.get_subscription_count() for p in awaited):
+        while monotonic() < deadline:
+            listening = {
+                listener.node_name
+                for publisher in self._topics.values()
+                for listener in self.get_subscriptions_info_by_topic(publisher.topic_name)
+            }
+            if listening and listening.issuperset(nodes):
+                break
             sleep(0.05)
         sleep(SETTLE_S)
 

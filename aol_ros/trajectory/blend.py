@@ -3,10 +3,10 @@
 import numpy as np
 
 TEMPERATURE = 0.04  # the share of the error that must be saved to outweigh the prior e-fold
-DOUBT = 100  # outcomes; with fewer than this to go by, the blend stays near its prior
+DOUBT = 400  # outcomes; with fewer than this to go by, the blend stays near its prior
 ITERATIONS = 4  # per frame, each going on from the last
 LATEST_S = 1.0
-USUAL_REGRET = 1.2  # by chance alone, the luckiest expert does this much better than the blend
+USUAL_REGRET = 1.15  # by chance alone, the luckiest expert does this much better than the blend
 FORGETTING = 40.0  # per second, for each further unit of that ratio
 LEAST_LOGIT = -15.0  # from which an expert can still come back within a few frames
 
@@ -39,7 +39,7 @@ class Blend:
         scales = np.sqrt((distances + 0.3 * distances.mean() + 1e-6) * (steps + 1))
         rows = (misses / scales[:, None, None]).swapaxes(0, 1).reshape(misses.shape[1], -1)
         self._products = fading * self._products + rows @ rows.T
-        self._outcomes = fading * self._outcomes + len(misses)
+        self._outcomes = np.exp(-elapsed / self._memory) * self._outcomes + len(misses)
         self._scored_at = now
 
     def inherit(self, expert: int, source: int) -> None:

@@ -15,6 +15,7 @@ from aol_ros.trajectory.outcomes import Arrivals
 from aol_ros.trajectory.samples import Replay, Samples
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import channels_for
+from aol_ros.trajectory.windows import CAMERA
 
 PARTIAL_SHARE = 0.25  # of each batch, drawn from samples whose future is still arriving
 AVERAGING = 0.1  # weight of the latest round in the weights that are handed out
@@ -81,7 +82,9 @@ class Master:
         share = max(PARTIAL_SHARE, len(partial) / (len(partial) + past)) if len(partial) else 0
         fresh = round(size * share)
         replayed = self._replay.draw(size - fresh, self._rng)
-        return Samples.join([partial.draw(fresh, self._rng), replayed])
+        batch = Samples.join([partial.draw(fresh, self._rng), replayed])
+        batch.windows[np.arange(size) % 4 < 2, :, CAMERA] = 0  # members are asked without it too
+        return batch
 
 
 def parameters_of(network: nn.Module) -> Weights:

@@ -8,9 +8,10 @@ from aol_ros.trajectory.lines import LINES, line_forecasts
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.pool import MIRROR, Pool
 from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.windows import CAMERA, without_camera
 
 PRETRAINED = 1  # the member that stays as it came, where contexts are kept
-LINE_PRIOR = 0.05
+LINE_PRIORS = np.array([0.02, 0.05, 0.1, 0.2, 0.2])  # the longer spans are the safer guess
 MIRROR_PRIOR = 1.0
 COPY_PRIOR = 0.3
 
@@ -39,7 +40,14 @@ class Panel:
 
     def forecast(self, windows: np.ndarray) -> np.ndarray:
         """Box offsets (experts, n, horizon, 4)."""
-        return np.concatenate([line_forecasts(windows), self.pool.forecast(windows)])
+        if windows[..., CAMERA].any():
+            # Boxes often do not follow the camera as the background does: trackers smooth them,
+            # and parallax differs. Asked both ways, a member gains from it and is seldom misled.
+            both = self.pool.forecast(np.concatenate([windows, without_camera(windows)]))
+            members = (both[:, : len(windows)] + both[:, len(windows) :]) / 2
+        else:
+            members = self.pool.forecast(windows)
+        return np.concatenate([line_forecasts(windows), members])
 
     def score(
         self, misses: np.ndarray, published: np.ndarray, steps: np.ndarray, now: float
@@ -72,7 +80,7 @@ class Panel:
         size = self.pool.size
         if not self._method.blending:
             return np.eye(LINES + size)[LINES + self._latest_errors[:size].argmin()]
-        lines = [LINE_PRIOR * self._method.lines] * LINES
+        lines = LINE_PRIORS * self._method.lines
         return self._blend.weights(np.array([*lines, MIRROR_PRIOR, *[COPY_PRIOR] * (size - 1)]))
 
     def _vacancy(self) -> int | None:

@@ -76,6 +76,12 @@ def mirrored(windows: np.ndarray) -> np.ndarray:
     return swapped * _MIRROR_SIGNS[:channels]
 
 
+def without_camera(windows: np.ndarray) -> np.ndarray:
+    blind = windows.copy()
+    blind[..., CAMERA] = 0
+    return blind
+
+
 def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) -> np.ndarray | int:
     if not seconds.any():
         return 0

@@ -21,7 +21,7 @@ PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generate
 LONGEST_WINDOW_S = 4.0
 FOCUSES = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
 SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, for a few clips that are all easy prove little
-LEAST_THRESHOLD = 0.6
+LEAST_THRESHOLD = 0.8
 FALSE_ALARM_SHARE = 0.05
 MOST_MOMENTS = 60  # per clip at which the held-out votes are looked at
 

@@ -19,3 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     count = max(2, round(options.seconds * FPS))
     play_and_score(demo_shots(count, abs(options.seed)), count, FPS, SIZE, options.out)
+    print(
+        "The network was pretrained on such streets, so it has little to learn here, and the action"
+        "\nmodel has never seen drawn people. Try `aol evaluate` on a recording of your own."
+    )

@@ -95,7 +95,8 @@ def run_live(
         spin_until(lambda: all(map(audience.is_ready, nodes)), START_TIMEOUT_S)
         if not all(map(audience.is_ready, nodes)):
             raise InputError("the nodes cannot be reached over DDS; is the loopback interface up?")
-        player = stack.enter_context(child(*AOL, "play", str(bag), *options, log=log))
+        play = "play", str(bag), "--wait-for", "predictor", "visualizer"
+        player = stack.enter_context(child(*AOL, *play, *options, log=log))
         children.append(player)
         spin_until(lambda: player.poll() is not None)
         spin_until(lambda: False, DRAIN_S)

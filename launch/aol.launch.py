@@ -29,7 +29,7 @@ def generate_launch_description() -> LaunchDescription:
     arguments = {
         "namespace": ("", "Namespace of every node, and of topics given as relative names"),
         "params_file": (str(CONFIG / "params.yaml"), "Parameters of the nodes"),
-        "bag": ("", "A rosbag2 to play once the predictor is listening"),
+        "bag": ("", "A rosbag2 to play once the nodes are listening"),
         "use_sim_time": ("auto", "Follow /clock: true, false, or auto for when `bag` is given"),
         "label_actions": ("true", "Start the features and action nodes"),
         "rviz": ("false", "Show the overlay in RViz"),
@@ -80,6 +80,8 @@ def start(context: LaunchContext) -> list[Node]:
         routes.append(("/image/compressed", f"{given['image']}/compressed"))
         play = ["play", str(Path(given["bag"]).expanduser()), "--wait", "30"]
         play += ["--wait-for", "predictor"]
+        if IfCondition(given["label_actions"]).evaluate(context):
+            play.append("features")
         nodes.append(
             Node(package="aol_ros", executable="aol", arguments=play, remappings=routes, **common)
         )

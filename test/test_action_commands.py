@@ -65,6 +65,8 @@ def test_clips_in_a_subfolder_are_a_group(tmp_path):
 
 
 def test_an_index_from_a_spreadsheet_reads_like_a_clean_one(tmp_path):
-    (tmp_path / "index.csv").write_bytes("\ufeffFile; Label \r\n\r\na.mp4; sit\r\n;\r\n".encode())
+    (tmp_path / "index.csv").write_bytes(
+        "\ufeffMy clips\r\nFile; Label \r\n\r\na.mp4; sit\r\n;\r\n".encode()
+    )
     (entry,) = list_index(tmp_path, tmp_path / "index.csv")
     assert (entry.path.name, entry.label) == ("a.mp4", "sit")

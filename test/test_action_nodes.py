@@ -35,7 +35,7 @@ def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, ge
 
     probe.until(lambda: "Extracting" in probe.log and "Looking for" in probe.log)
     routes = [f"/{name}:={probe.namespace}/{name}" for name in ("detections", "image/compressed")]
-    probe.start("play", tmp_path / "bag", "--rate", 0.5, remap=routes)
+    probe.start("play", tmp_path / "bag", "--rate", 0.5, "--wait-for", "features", remap=routes)
     probe.until(lambda: actions and actions[-1].actions[0].observed > 0.7)
     (scene,) = actions[-1].actions
     assert (scene.id, scene.label) == ("", expected["label"]) == ("", "down")

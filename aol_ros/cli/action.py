@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
         "--observe",
         type=fraction,
         metavar="FRACTION",
-        help="label each clip as soon as this much of it has been seen (default: by its surest moments)",
+        help="label a clip when this much of it has been seen (default: by its surest moments)",
     )
     parser.add_argument("--model", default="", metavar="M", help="(default: the shipped model)")
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")

@@ -18,6 +18,7 @@ from aol_ros.trajectory.detections import NS_PER_S
 
 CLOCK_PERIOD_S = 0.025
 SETTLE_S = 0.5  # for the subscriber's side of discovery, and its other topics
+DISCOVERY_S = 3.5  # other subscribers may be found only at their next announcement, 3 s later
 QUEUE_DEPTH = 100
 
 
@@ -48,7 +49,7 @@ class Player(Node):
             if listening and listening.issuperset(nodes):
                 break
             sleep(0.05)
-        sleep(SETTLE_S)
+        sleep(SETTLE_S if nodes else DISCOVERY_S)
 
     def play(self, rate: float) -> None:
         started = None

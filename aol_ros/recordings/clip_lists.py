@@ -52,10 +52,11 @@ def list_index(folder: Path, index: Path, *columns: str) -> list[Entry]:
 def read_boxes(folder: Path, path: Path) -> dict[Path, Boxes]:
     """The actor's box in the frames of each clip."""
     boxes: dict[Path, dict[int, np.ndarray]] = defaultdict(dict)
-    with read_table(path, "file", "frame", "x0", "y0", "x1", "y1") as rows:
+    numbers = "frame", "x0", "y0", "x1", "y1"
+    with read_table(path, "file", *numbers) as rows:
         for row in rows:
-            corners = [float(row[name]) for name in ("x0", "y0", "x1", "y1")]
-            low, high = np.asarray_chkfinite(corners).reshape(2, 2)
+            values = np.asarray_chkfinite([float(row[name]) for name in numbers])
+            low, high = values[1:].reshape(2, 2)
             box = np.concatenate([(low + high) / 2, high - low])
-            boxes[folder / row["file"]][int(row["frame"])] = box
+            boxes[folder / row["file"]][round(values[0])] = box
     return dict(boxes)

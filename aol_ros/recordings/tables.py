@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 
 from aol_ros.errors import InputError
@@ -15,11 +16,21 @@ def read_table(path: Path, *columns: str) -> Iterator[list[dict[str, str]]]:
     """The rows, by column name. A value that the block cannot convert is the file's fault."""
     expected = f"expected UTF-8 rows with the columns {', '.join(columns)}"
     try:
-        lines = [line for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
-        delimiter = max(",;\t", key="".join(lines[:1]).count)
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        # A spreadsheet may have put a title above the header.
+        lines = list(
+            dropwhile(lambda line: not all(name in line.lower() for name in columns), lines)
+        )
+        if not lines:
+            raise InputError(f"{path}: has no header that fits; {expected}")
+        delimiter = max(",;\t", key=lines[0].count)
         header, *cells = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         names = [name.strip().lower() for name in header]
-        rows = [dict(zip(names, map(str.strip, row), strict=False)) for row in cells if any(row)]
+        rows = [
+            dict(zip(names, map(str.strip, row), strict=False))
+            for row in cells
+            if "".join(row).strip()
+        ]
         for number, row in enumerate(rows, start=1):
             if missing := [name for name in columns if not row.get(name)]:
                 raise InputError(f"{path}: row {number} has no {missing[0]}; {expected}")

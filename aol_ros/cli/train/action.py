@@ -71,7 +71,10 @@ def run(options: Namespace) -> None:
 def _list_clips(options: Namespace) -> list[Entry]:
     if options.index:
         entries = list_index(options.folder, options.index)
-        entries = [e for e in entries if e.columns.get("split", "train").lower() == "train"]
+        splits = [entry.columns.get("split", "train").lower() for entry in entries]
+        if odd := set(splits) - {"train", "val", "test"}:
+            raise InputError(f"{options.index}: a split is train, val or test, not {min(odd)!r}")
+        entries = [entry for entry, split in zip(entries, splits, strict=True) if split == "train"]
     else:
         entries = list_folder(options.folder)
     own = bool(options.extractor)

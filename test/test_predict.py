@@ -4,7 +4,6 @@ import signal
 import subprocess
 import time
 
-import numpy as np
 import pytest
 from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_mot
 
@@ -40,11 +39,13 @@ def test_cutting_off_the_end_changes_no_earlier_row(reference, tmp_path, last_fr
     assert predict(tmp_path / "cut.csv", tmp_path / "out.csv", *CAMERA)[1:] == earlier
 
 
-def test_frozen_starts_alike_and_ends_differently(street, reference, tmp_path):
-    frozen = predict(street / "tracks.csv", tmp_path / "out.csv", *CAMERA, "--frozen")
-    first, last = (np.loadtxt([frozen[i], reference[i]], delimiter=",") for i in (15, -1))
-    assert first[0] == pytest.approx(first[1], abs=0.011)
-    assert last[0] != pytest.approx(last[1], abs=0.1)
+def test_frozen_forecasts_owe_nothing_to_training(street, reference, tmp_path):
+    frozen, with_other_training = (
+        predict(street / "tracks.csv", tmp_path / "out.csv", *CAMERA, "--frozen", *options)
+        for options in ((), ("--learning-rate", 0.01, "--pool-size", 3))
+    )
+    assert frozen == with_other_training
+    assert frozen[-1] != reference[-1]
 
 
 @pytest.mark.parametrize(("storage", "part"), [("mcap", ""), ("sqlite3", "bag.db3")])

@@ -13,6 +13,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/CameraMotion.msg
   msg/Features.msg
   msg/FeaturesArray.msg
+  msg/GroundPrediction.msg
+  msg/GroundPredictionArray.msg
   msg/Prediction.msg
   msg/PredictionArray.msg
   DEPENDENCIES builtin_interfaces std_msgs

@@ -1,5 +1,6 @@
 """Output that appears whole or not at all."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -33,6 +34,19 @@ def staged(target: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
                 shutil.copyfileobj(source, sink)
         else:
             draft.replace(place)
+
+
+def replace_durably(target: Path, data: bytes) -> None:
+    """After a kill or a power cut, the file is the old one or the new. For one writer at a time."""
+    draft = target.with_name(f".{target.name}.draft")  # one name, so that kills leave no litter
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _is_part_of(path: Path, source: Path) -> bool:

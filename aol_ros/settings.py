@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from aol_ros.errors import InputError
 
-T = TypeVar("T", bool, int, float, str)
+T = TypeVar("T", bool, int, float, str, tuple[str, ...])
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Setting:
     unit: str
     limits: tuple[float, float] | None
     choices: tuple[str, ...]
+    live: bool  # may be changed while a node runs
 
     @property
     def description(self) -> str:
@@ -25,6 +26,19 @@ class Setting:
     def range(self) -> str:
         return "{} to {}".format(*self.limits) if self.limits else ", ".join(self.choices)
 
+    def checked(self, value: Any) -> Any:
+        """The value in the setting's own type: `10` serves for `10.0`, and `15` for `["15"]`."""
+        kind = type(self.default)
+        if kind is tuple:
+            return tuple(map(str, [value] if isinstance(value, str | int | float) else value or ()))
+        if type(value) is not kind and (kind, type(value)) != (float, int):
+            raise InputError(f"{self.name} must be of type {kind.__name__}, not {value!r}")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            raise InputError(f"{self.name} must be from {self.range}, not {value}")
+        if self.choices and value not in self.choices:
+            raise InputError(f"{self.name} must be one of {self.range}, not {value!r}")
+        return kind(value)
+
 
 def setting(
     default: T,
@@ -32,8 +46,10 @@ def setting(
     unit: str = "",
     limits: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
+    *,
+    live: bool = False,
 ) -> T:
-    facts = {"help": text, "unit": unit, "limits": limits, "choices": choices}
+    facts = {"help": text, "unit": unit, "limits": limits, "choices": choices, "live": live}
     return field(default=default, metadata=facts)
 
 
@@ -47,10 +63,4 @@ class Settings:
 
     def __post_init__(self) -> None:
         for item in self.declared():
-            value, kind = getattr(self, item.name), type(item.default)
-            if type(value) is not kind and (kind, type(value)) != (float, int):
-                raise InputError(f"{item.name} must be of type {kind.__name__}, not {value!r}")
-            if item.limits and not item.limits[0] <= value <= item.limits[1]:
-                raise InputError(f"{item.name} must be from {item.range}, not {value}")
-            if item.choices and value not in item.choices:
-                raise InputError(f"{item.name} must be one of {item.range}, not {value!r}")
+            object.__setattr__(self, item.name, item.checked(getattr(self, item.name)))

@@ -1,9 +1,10 @@
 """Models on disk: safetensors, with a versioned description inside. Nothing is unpickled."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,13 @@ class Format:
     contents: str  # for messages, such as "weights from `aol train trajectory`"
 
     def write(self, path: Path, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+        path.write_bytes(self.encode(header, tensors))
+
+    def encode(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> bytes:
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+        header = {"format_version": self.version, "sha256": _digest(tensors), **header}
         # One key, because safetensors writes several in random order.
-        metadata = {self.key: json.dumps({"format_version": self.version, **header})}
-        path.write_bytes(save({k: v.cpu().contiguous() for k, v in tensors.items()}, metadata))
+        return save(tensors, {self.key: json.dumps(header)})
 
     @contextmanager
     def read(self, path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Tensor]]]:
@@ -36,8 +41,28 @@ class Format:
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
             if header["format_version"] > self.version:
                 raise InputError(f"{path}: saved by a newer aol_ros; upgrade to read it")
+            if "sha256" in header and header["sha256"] != _digest(tensors):
+                raise ValueError("a bit has flipped")
             if not all(tensor.isfinite().all() for tensor in tensors.values()):
                 raise InputError(f"{path}: some weights are not finite")
             yield header, tensors
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error}") from error
         except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{path}: damaged, or not {self.contents}") from error
+
+
+def nested(parts: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
+    return {f"{part}/{name}": each for part, some in parts.items() for name, each in some.items()}
+
+
+def within(tensors: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
+    prefix = f"{part}/"
+    return {k.removeprefix(prefix): each for k, each in tensors.items() if k.startswith(prefix)}
+
+
+def _digest(tensors: dict[str, Tensor]) -> str:
+    digest = sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()

@@ -1,29 +1,74 @@
 # Every parameter at its default. Copy this file, edit it, and launch with params_file:=<copy>.
 # The /** makes it apply in any namespace.
 
+/**:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager
+    autostart: true
+    # A backlog that would take longer is dropped for the newest [s]; 0.01 to 60
+    max_delay: 0.2
+    # The classes that are people; `all` takes any
+    classes: ["person", "pedestrian", "0"]
+    # Boxes that score less are ignored; 0 takes all; 0 to 1000
+    min_score: 0.0
+    # Track the boxes even if they come with usable ids
+    ignore_ids: false
+    # Of the picture that boxes refer to; 0 if that is the image [px]; 0 to 65535
+    detector_width: 0
+    # 0 if that picture is square [px]; 0 to 65535
+    detector_height: 0
+    # How the image was fitted into it; stretch, letterbox, letterbox_top_left, crop
+    detector_fit: "stretch"
+    # Read image/compressed even where raw images are published
+    compressed: false
+
 /**/predictor:
   ros__parameters:
-    # Of the detector's images; 0 reads camera_info [px]; 0 to 65535
+    # Of the camera's images; 0 reads camera_info [px]; 0 to 65535
     image_width: 0
     # Set together with `image_width` [px]; 0 to 65535
     image_height: 0
+    # The frame of forecasts in metres
+    fixed_frame: "odom"
+    # The first of these in TF lies on the ground; failing that, the fixed frame does
+    base_frames: ["base_footprint", "base_link"]
+    # The detector looks at rectified images
+    rectified: false
+    # The mean height of people's boxes [m]; 0.5 to 2.5
+    person_height: 1.75
+    # Of a person in the cloud and the grid [m]; 0.05 to 2
+    person_radius: 0.3
+    # How far ahead the cloud reaches [s]; 0 to 4.8
+    cloud_horizon: 1.0
+    # How far ahead the grid reaches [s]; 0 to 4.8
+    grid_horizon: 3.0
+    # The side of a cell [m]; 0.02 to 1
+    grid_resolution: 0.1
+    # Along each side, around the camera; 10 to 1000
+    grid_cells: 120
     # motion, lstm, fpl, or your own as module:Class
     network: "motion"
     # File from `aol train trajectory`; empty for the shipped weights
     weights: ""
+    # For metres: ground, or your own as module:Class
+    ground_network: "ground"
+    # As `weights`, for the ground network
+    ground_weights: ""
     # The variant of AOL; default, lone_master, paper, b_aol
     method: "default"
-    # Forecast with the pretrained weights and learn nothing
+    # Learn nothing more, and forecast with what is known
     frozen: false
     # How much of the past the network is shown [s]; 0.1 to 1.5
     history: 1.5
+    # The same for the ground network [s]; 0.2 to 3.2
+    ground_history: 3.2
     # A track unseen for longer starts anew [s]; 0.25 to 1.5
     max_gap: 0.5
     # Boxes that score less are forecast but never learned from; 0 to 1000
     min_confidence: 0.5
     # Members of the pool, the master's mirror included; 1 to 100
     pool_size: 10
-    # Time between chances for a copy of the master to join the pool [s]; 0.1 to 600
+    # Time between chances for a copy of the master to join [s]; 0.1 to 600
     review_period: 1.0
     # Time constant of the errors that weigh the members [s]; 0.1 to 600
     error_memory: 10.0
@@ -41,16 +86,13 @@
     device: "cpu"
     # Seed for drawing training batches; 0 to 2147483647
     seed: 0
-
-/**/camera_motion:
-  ros__parameters:
-    # Read image/compressed even where raw images are published
-    compressed: false
+    # Where what is learned is kept between runs; empty keeps nothing
+    state_file: ""
+    # Time between saves [s]; 0.1 to 86400
+    save_period: 300.0
 
 /**/features:
   ros__parameters:
-    # Read image/compressed even where raw images are published
-    compressed: false
     # A model's name on huggingface.co, or a folder that holds its model.safetensors
     inception: "timm/inception_v3.tv_in1k"
     # Where Inception runs; auto, cpu, cuda
@@ -73,8 +115,6 @@
 
 /**/visualizer:
   ros__parameters:
-    # Read image/compressed even where raw images are published
-    compressed: false
     # Stamps closer than this are the same frame [s]; 0.001 to 1
     slop: 0.01
     # Images kept while their predictions are awaited; 1 to 300

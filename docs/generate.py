@@ -15,20 +15,29 @@ PAGE_INTRO = """\
 # Parameters
 
 Set them in a copy of [`config/params.yaml`](../config/params.yaml), or with
-`--ros-args -p name:=value`. They are read at start-up. `aol predict` takes the predictor's as
-options, such as `--pool-size 5`. This page is written by `docs/generate.py`.
+`--ros-args -p name:=value`. Those marked *live* can be changed while a node runs, and the others
+while it is unconfigured. `aol predict` takes most of the predictor's as options, such as
+`--pool-size 5`. This page is written by `docs/generate.py`.
 """
 
 
-def declared(node: str) -> list[Setting]:
-    return [item for kind in PARAMETERS[node] for item in kind.declared()]
+def sections() -> dict[tuple[str, ...], list[Setting]]:
+    """The settings, by the nodes that have them."""
+    found: dict[tuple[str, ...], list[Setting]] = {}
+    for kind in dict.fromkeys(kind for kinds in PARAMETERS.values() for kind in kinds):
+        nodes = tuple(node for node, kinds in PARAMETERS.items() if kind in kinds)
+        found.setdefault(nodes, []).extend(kind.declared())
+    return found
 
 
 def params_file() -> str:
+    blocks: dict[str, list[Setting]] = {}
+    for nodes, items in sections().items():
+        blocks.setdefault("/**" if len(nodes) > 1 else f"/**/{nodes[0]}", []).extend(items)
     lines = [PARAMS_INTRO]
-    for node in PARAMETERS:
-        lines.append(f"/**/{node}:\n  ros__parameters:")
-        for item in declared(node):
+    for key, items in blocks.items():
+        lines.append(f"{key}:\n  ros__parameters:")
+        for item in items:
             lines.append(f"    # {item.description}{item.range and '; '}{item.range}")
             lines.append(f"    {item.name}: {json.dumps(item.default)}")
         lines.append("")
@@ -37,12 +46,12 @@ def params_file() -> str:
 
 def page() -> str:
     lines = [PAGE_INTRO]
-    for node in PARAMETERS:
-        lines.append(f"## {node}\n\n| Name | Default | Range | Meaning |\n|---|---|---|---|")
-        lines += [
-            f"| `{item.name}` | `{json.dumps(item.default)}` | {item.range} | {item.description} |"
-            for item in declared(node)
-        ]
+    for nodes, items in sections().items():
+        title = "Every node" if len(nodes) == len(PARAMETERS) else ", ".join(nodes)
+        lines.append(f"## {title}\n\n| Name | Default | Range | Live | Meaning |\n{'|---' * 5}|")
+        for item in items:
+            cells = [f"`{item.name}`", f"`{json.dumps(item.default)}`", item.range]
+            lines.append(f"| {' | '.join([*cells, 'yes' * item.live, item.description])} |")
         lines.append("")
     return "\n".join(lines)
 

@@ -11,17 +11,23 @@ from launch_ros.actions import Node
 NODES = ("predictor", "camera_motion", "features", "action", "visualizer")
 SWITCHES = {"features": "label_actions", "action": "label_actions"}
 INPUTS = {
-    "detections": "vision_msgs/Detection2DArray or yolo_msgs/DetectionArray from a tracker",
+    "detections": "vision_msgs/Detection2DArray or yolo_msgs/DetectionArray",
     "image": "sensor_msgs/Image; <image>/compressed is read when that is all there is",
-    "camera_info": "sensor_msgs/CameraInfo, for the image's size",
+    "camera_info": "sensor_msgs/CameraInfo, for the image's size and for metres",
+    "detections_3d": "vision_msgs/Detection3DArray or yolo_msgs/DetectionArray, if there is depth",
 }
 OUTPUTS = {
     "predictions": "aol_ros/PredictionArray",
+    "ground_predictions": "aol_ros/GroundPredictionArray",
+    "forecast_cloud": "sensor_msgs/PointCloud2, for Nav2's collision monitor",
+    "forecast_grid": "nav_msgs/OccupancyGrid, for a Nav2 costmap",
+    "markers": "visualization_msgs/MarkerArray",
     "camera_motion": "aol_ros/CameraMotion",
     "features": "aol_ros/FeaturesArray",
     "actions": "aol_ros/ActionArray",
     "overlay": "sensor_msgs/Image with the forecasts drawn on it",
 }
+TF = ("tf", "tf_static")
 CONFIG = Path(get_package_share_directory("aol_ros"), "config")
 
 
@@ -32,7 +38,8 @@ def generate_launch_description() -> LaunchDescription:
         "bag": ("", "A rosbag2 to play once the nodes are listening"),
         "use_sim_time": ("auto", "Follow /clock: true, false, or auto for when `bag` is given"),
         "label_actions": ("true", "Start the features and action nodes"),
-        "rviz": ("false", "Show the overlay in RViz"),
+        "rviz": ("false", "Show the markers and the overlay in RViz"),
+        **{name: (f"/{name}", "Nav2's namespaced robots use the relative name") for name in TF},
         **{name: (name, f"Topic of {text}") for name, text in (INPUTS | OUTPUTS).items()},
     }
     declarations = [
@@ -54,6 +61,8 @@ def start(context: LaunchContext) -> list[Node]:
 
     common = {"namespace": given["namespace"] or None, "output": "screen"}
     remappings = [(name, given[name]) for name in INPUTS | OUTPUTS]
+    shared = [(f"/{name}", given[name]) for name in TF]
+    remappings += shared
     nodes = [
         Node(
             package="aol_ros",
@@ -76,7 +85,7 @@ def start(context: LaunchContext) -> list[Node]:
     )
     if given["bag"]:
         # `aol convert` records under the plain names; send those wherever the nodes now listen.
-        routes = [(f"/{name}", given[name]) for name in INPUTS]
+        routes = [(f"/{name}", given[name]) for name in INPUTS] + shared
         routes.append(("/image/compressed", f"{given['image']}/compressed"))
         play = ["play", str(Path(given["bag"]).expanduser()), "--wait", "30"]
         play += ["--wait-for", "predictor"]

@@ -1,5 +1,7 @@
 """Networks such as a user would write."""
 
+from threading import current_thread, main_thread
+
 import torch
 from torch import nn
 
@@ -25,3 +27,14 @@ class Broken(Gru):
 class Misshapen(Gru):
     def forward(self, windows):
         return super().forward(windows)[..., :2]
+
+
+class Mortal(Gru):
+    """Ends the first thread that trains it."""
+
+    lives = iter([False])
+
+    def forward(self, windows):
+        if current_thread() is not main_thread() and not next(Mortal.lives, True):
+            raise SystemExit
+        return super().forward(windows)

@@ -3,12 +3,20 @@
 from time import monotonic
 
 import rclpy
+from aol_ros.msg import PredictionArray
+from diagnostic_msgs.msg import DiagnosticArray
+from helpers import SIZE
+from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.time import Time
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
+from aol_ros.nodes.live_run import SHARED
 from aol_ros.nodes.processes import AOL, child
+
+KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
 
 
 def header(stamp_ns):
@@ -39,8 +47,10 @@ class Probe:
     def log(self):
         return self.log_path.read_text()
 
-    def start(self, *command, remap=(), **parameters):
+    def start(self, *command, remap=(), params_file=None, **parameters):
         options = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        options += ["--params-file", params_file] if params_file else []
+        remap = [*remap, *(f"/{name}:={self.namespace}/{name}" for name in SHARED)]
         options += [word for rule in remap for word in ("-r", rule)]
         options += [
             word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")
@@ -71,3 +81,53 @@ class Probe:
     def pause(self, seconds):
         deadline = monotonic() + seconds
         self.until(lambda: monotonic() > deadline, seconds + 60)
+
+    def call(self, kind, service, **fields):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        self.pause(0.3)  # for the way back
+        answer = client.call_async(kind.Request(**fields))
+        self.until(answer.done, seconds=30)
+        self.node.destroy_client(client)
+        return answer.result()
+
+    def set(self, node, **values):
+        """The result for each parameter."""
+        parameters = [Parameter(k, value=v).to_parameter_msg() for k, v in values.items()]
+        return self.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results
+
+    def watch(self, node):
+        """A function that gives the node's next diagnostics: level, message and values."""
+        received = self.listen(DiagnosticArray, "diagnostics")
+
+        def statuses():
+            return [s for each in received for s in each.status if s.name.endswith(f"/{node}")]
+
+        def report():
+            self.pause(0.1)
+            received.clear()
+            self.until(statuses)
+            (status, *_) = statuses()
+            return status.level, status.message, {each.key: each.value for each in status.values}
+
+        return report
+
+
+class Exchange:
+    """A predictor, and its answers one by one."""
+
+    def __init__(self, probe, qos=100, **parameters):
+        self.probe = probe
+        self.answers = probe.listen(PredictionArray, "predictions")
+        self.process = probe.start("node", "predictor", **parameters)
+        self.publisher = probe.connect(Detection2DArray, "detections", qos)
+
+    def ask(self, detections):
+        return self.send(detections_message(detections))
+
+    def send(self, message):
+        before = len(self.answers)
+        self.publisher.publish(message)
+        self.probe.until(lambda: len(self.answers) > before, seconds=10)
+        assert self.answers[-1].header == message.header
+        return self.answers[-1]

@@ -13,6 +13,7 @@ from vision_msgs.msg import Detection2DArray
 from aol_ros.action.model import ActionModel
 from aol_ros.recordings.bag_writer import write_bag
 from aol_ros.recordings.messages import stamp_ns
+from aol_ros.recordings.rig import Shot
 from aol_ros.recordings.video import Video
 
 
@@ -27,7 +28,7 @@ def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, ge
     probe.start("node", "features")
     probe.start("node", "action", model=gestures / "model")
     video = Video(gestures / "down.mp4")
-    shots = ((seen(1 + frame / 30), image) for frame, image in enumerate(video))
+    shots = (Shot(seen(1 + frame / 30), image) for frame, image in enumerate(video))
     write_bag(tmp_path / "bag", shots, video.size)
     options = "--observe", 1, "--model", gestures / "model", "--out", tmp_path / "labels.csv"
     aol("action", video.path, *options)

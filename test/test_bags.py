@@ -14,8 +14,10 @@ from vision_msgs.msg import Detection2DArray
 from aol_ros.errors import InputError
 from aol_ros.recordings.bag_recording import BagRecording
 from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.detection_messages import to_detections
 from aol_ros.recordings.message_types import DETECTIONS, typestore
-from aol_ros.recordings.messages import stamp_ns, to_detections
+from aol_ros.recordings.messages import stamp_ns
+from aol_ros.recordings.rig import Shot
 
 ANN = detections_message(seen(1, ann=walker(0)))
 
@@ -64,9 +66,7 @@ def test_a_bag_without_detections_says_what_it_holds(tmp_path):
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
 def test_a_truncated_bag_gets_one_line(tmp_path, storage):
-    write_bag(
-        tmp_path / "bag", [(seen(t, ann=walker(0)), None) for t in range(1, 99)], SIZE, storage
-    )
+    write_bag(tmp_path / "bag", [Shot(seen(t, ann=walker(0))) for t in range(1, 99)], SIZE, storage)
     (data,) = (tmp_path / "bag").glob("bag.*")
     os.truncate(data, data.stat().st_size // 2)
     assert "not a readable rosbag2" in refusal(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from aol_ros.msg import CameraMotion, PredictionArray
+from aol_ros.recordings.opening import open_recording
 from cv_bridge import CvBridge
 from helpers import SIZE, panning
 from ros_helpers import detections_message, header
@@ -11,7 +12,7 @@ from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.recordings.bag_writer import write_bag
 from aol_ros.recordings.messages import to_camera_step
-from aol_ros.recordings.opening import open_recording
+from aol_ros.recordings.rig import Shot
 from aol_ros.recordings.video import mp4_writer
 from aol_ros.trajectory.camera_path import CameraPath, CameraStep
 from aol_ros.trajectory.forecaster import Forecaster
@@ -56,7 +57,7 @@ def test_motion_from_the_future_is_not_used_and_gaps_are_marked():
 
 def test_a_bag_with_images_and_a_mot_file_with_its_video_both_give_the_motion(tmp_path):
     people, images, shifts = zip(*panning(8), strict=True)
-    write_bag(tmp_path / "bag", zip(people, images, strict=True), SIZE)
+    write_bag(tmp_path / "bag", map(Shot, people, images), SIZE)
     (tmp_path / "tracks.csv").write_text("1,1,9,9,9,9\n8,1,9,9,9,9\n")
     with mp4_writer(tmp_path / "video.mp4", 15, SIZE) as video:
         for image in images:

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from helpers import CAMERA, SIZE, aol, refusal, swaying
 
 from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.rig import Shot
 
 ODD = "<img src=x onerror=alert(1)>"
 
@@ -24,7 +25,7 @@ class Page(HTMLParser):
 
 def test_the_table_and_the_self_contained_report_show_that_adaptation_helped(tmp_path, street):
     people = (replace(swaying(1 + t / 10), ids=(ODD, "b", "c", "d")) for t in range(100))
-    write_bag(tmp_path / "<b>bag", ((each, None) for each in people), SIZE)
+    write_bag(tmp_path / "<b>bag", map(Shot, people), SIZE)
     table = aol(
         "evaluate", "<b>bag", street / "tracks.csv", *CAMERA[:2], "--size", SIZE, cwd=tmp_path
     ).stdout

@@ -16,7 +16,7 @@ from aol_ros.recordings.video import Video
 
 
 def test_the_integer_runtime_agrees_with_floating_point(inception):
-    ((_, image),) = demo_shots(1, seed=1)
+    image = next(demo_shots(1, seed=1)).image
     pictures, weights = cut(image, whole(image), 299)[None, ..., ::-1], load_file(inception)
     fast, exact = CpuInception(weights, 1)(pictures)[0], TorchInception(weights, "cpu")(pictures)[0]
     for part in (slice(2048), slice(2048, None)):

@@ -1,4 +1,5 @@
 import threading
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -9,6 +10,8 @@ from helpers import SIZE, numbered, seen, swaying, walker
 from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
+from aol_ros.intake.intake import Intake
+from aol_ros.intake.settings import DetectorSettings
 from aol_ros.recordings.simulator import Street
 from aol_ros.recordings.splicing import splice
 from aol_ros.recordings.tracker_noise import TrackerNoise
@@ -107,8 +110,12 @@ def test_wild_boxes_never_poison_the_weights(network):
         seen(t / 10, **{str(i): 10.0 ** rng.uniform(-4, 6, 4) for i in range(5)}, ann=walker(0))
         for t in range(60)
     )
-    forecaster = Forecaster(network, ForecasterSettings())
-    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, numbered(wild)))
+    forecaster, intake = (
+        Forecaster(network, ForecasterSettings()),
+        Intake(DetectorSettings(), Counter()),
+    )
+    frames = numbered(intake(each, SIZE) for each in wild)
+    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, frames))
     assert all(torch.isfinite(w).all() for w in forecaster.master.snapshot.weights.values())
 
 

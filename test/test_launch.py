@@ -47,15 +47,20 @@ def test_the_executables_parameters_and_topics_of_the_launch_file_exist(probe, i
     for name in launch_constant("NODES"):
         probe.run(PROGRAMS / name, *options)
     for name in launch_constant("NODES"):
-        declared = parameters_of(probe, name) - {"use_sim_time", "start_type_description_service"}
-        assert declared == set(documented[f"/**/{name}"]["ros__parameters"])
+        declared = {each for each in parameters_of(probe, name) if "." not in each}
+        declared -= {"use_sim_time", "start_type_description_service"}
+        own, shared = (
+            set(documented.get(key, {}).get("ros__parameters", ()))
+            for key in (f"/**/{name}", "/**")
+        )
+        assert own <= declared <= own | shared
 
     expected = {f"{probe.namespace}/moved/{topic}" for topic in topics}
     probe.until(lambda: expected <= dict(probe.node.get_topic_names_and_types()).keys())
     assert os.access(PROGRAMS / "aol", os.X_OK)
     rviz = yaml.safe_load((SHARE / "config" / "aol.rviz").read_text())
-    shown = {display["Topic"]["Value"] for display in rviz["Visualization Manager"]["Displays"]}
-    assert shown <= set(launch_constant("OUTPUTS"))
+    shown = {d["Topic"]["Value"] for d in rviz["Visualization Manager"]["Displays"] if "Topic" in d}
+    assert {"markers", "overlay"} <= shown <= set(launch_constant("OUTPUTS"))
 
 
 @pytest.mark.skipif(

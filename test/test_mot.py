@@ -44,7 +44,7 @@ def test_every_usual_form_reads_the_same(save, form):
         (CLEAN + "4,7,11,20,30,6", "line 4: 6 columns, where the first row has 10"),
         (CLEAN.replace("10.5", "ten"), "line 1: 'ten' in column 3"),
         (CLEAN.replace("3,0", "3,7"), "line 3: id 7 appears twice in frame 3"),
-        (CLEAN.replace("1,7", "1,-1"), "line 1: id -1 .* run a tracker"),
+        (CLEAN.replace("1,7", "1,-2"), "line 1: id -2 is not"),
         (CLEAN.replace("3,0", "0.1,0"), "line 2: frame 0.1"),
         ("frame,id,x1,y1,x2,y2\n1,1,5,5,9,9", "line 1: the header reads"),
     ],

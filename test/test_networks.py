@@ -11,16 +11,25 @@ from aol_ros.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.losses import displacement_loss
+from aol_ros.trajectory.ground.positions import Positions
+from aol_ros.trajectory.image_space import IMAGE_WITH_POSE
 from aol_ros.trajectory.master import parameters_of
 from aol_ros.trajectory.pool import Pool
 from aol_ros.trajectory.pretraining import harvest
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import BUILT_IN, channels_for, load_network, save_network
-from aol_ros.trajectory.windows import POSE, mirrored
+from aol_ros.trajectory.weights import load_network, save_network, space_of
+from aol_ros.trajectory.windows import mirrored
 
-every_network = pytest.mark.parametrize("name", [*BUILT_IN, "plug_ins:Gru"])
+IN_PIXELS = ("motion", "lstm", "fpl")
+every_network = pytest.mark.parametrize("name", [*IN_PIXELS, "plug_ins:Gru", "ground"])
 SWING = numbered(swaying(t / 10) for t in range(30))
+
+
+def swing(name):
+    if name != "ground":
+        return SWING
+    seen = [frame.detections for frame in SWING]
+    return [Positions(d.stamp_ns, d.ids, d.boxes[:, :2] / 60, d.scores) for d in seen]
 
 
 def posed(detections, lean):
@@ -33,9 +42,9 @@ def posed(detections, lean):
 def test_each_person_is_forecast_alone_and_the_same_after_saving(name, tmp_path):
     network = load_network(name)
     save_network(network, name, tmp_path / "weights")
-    windows = torch.from_numpy(harvest(SWING, channels=channels_for(network)).windows)
+    windows = torch.from_numpy(harvest(swing(name), space_of(network)).windows)
     together = network(windows)
-    assert together.shape == (len(windows), 15, 4)
+    assert together.shape == (len(windows), *((24, 2) if name == "ground" else (15, 4)))
     assert torch.allclose(
         load_network(name, tmp_path / "weights")(windows[:1]), together[:1], atol=1e-6
     )
@@ -44,7 +53,7 @@ def test_each_person_is_forecast_alone_and_the_same_after_saving(name, tmp_path)
 @every_network
 def test_a_pool_answers_as_its_members_would_one_by_one(name):
     network = load_network(name)
-    windows = harvest(SWING, channels=channels_for(network)).windows[::9]
+    windows = harvest(swing(name), space_of(network)).windows[::9]
     pool, weights = Pool(network, 3), parameters_of(network)
     pool.keep_mirror(1)
     pool.mirror({key: 0.9 * value for key, value in weights.items()})
@@ -57,16 +66,16 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
 def test_the_master_learns_online(name):
     network = load_network(name)
     forecaster = Forecaster(network, ForecasterSettings(batch_size=16, pool_size=2))
-    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, SWING))
-    samples = harvest(SWING, channels=channels_for(network))
+    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, swing(name)))
+    samples = harvest(swing(name), space_of(network))
     windows, futures = torch.from_numpy(samples.windows), torch.from_numpy(samples.futures)
     master, pretrained = torch.from_numpy(forecaster.panel.pool.forecast(samples.windows))
-    assert displacement_loss(master, windows, futures) < displacement_loss(
+    assert space_of(network).loss(master, windows, futures) < space_of(network).loss(
         pretrained, windows, futures
     )
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", IN_PIXELS)
 def test_the_pretrained_weights_know_that_walkers_walk_on(name):
     frames = numbered(seen(t / 10, ann=walker(t / 10)) for t in range(25))
     forecaster = Forecaster(load_network(name), ForecasterSettings(frozen=True))
@@ -76,7 +85,7 @@ def test_the_pretrained_weights_know_that_walkers_walk_on(name):
 def test_fpl_ignores_poses_until_it_has_learned_from_them():
     def forecasts(pool, lean):
         people = (posed(f.detections, lean) if lean else f.detections for f in SWING)
-        return pool.forecast(harvest(numbered(people), channels=POSE.stop).windows[-4:])
+        return pool.forecast(harvest(numbered(people), IMAGE_WITH_POSE).windows[-4:])
 
     forecaster = Forecaster(load_network("fpl"), ForecasterSettings(batch_size=8, pool_size=2))
     list(run_offline(forecaster, numbered(posed(f.detections, 1) for f in SWING[:12])))
@@ -94,7 +103,7 @@ def test_a_mirrored_window_is_what_a_mirrored_camera_gives():
         return replace(people, boxes=boxes, keypoints=swapped * (-1, 1) + (640, 0))
 
     people = [posed(frame.detections, 1) for frame in SWING]
-    real, image = (harvest(numbered(p), channels=POSE.stop) for p in (people, map(flipped, people)))
+    real, image = (harvest(numbered(p), IMAGE_WITH_POSE) for p in (people, map(flipped, people)))
     assert mirrored(real.windows) == pytest.approx(image.windows, abs=1e-5)
 
 
@@ -107,7 +116,7 @@ def test_a_broken_network_does_no_more_harm_than_a_straight_line():
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("transformer", "must be motion, lstm, fpl or module:Class"),
+        ("transformer", "must be motion, lstm, fpl, ground or module:Class"),
         ("absent:Net", "No module named 'absent'"),
         ("plug_ins:Misshapen", r"to \(2, 15, 2\), not \(2, 15, 4\)"),
     ],

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch import nn
 
-from aol_ros.trajectory.blend import Blend
+from aol_ros.trajectory.blend import Blend, Evidence
 from aol_ros.trajectory.lines import LINES
 from aol_ros.trajectory.methods import METHODS
 from aol_ros.trajectory.panel import Panel
@@ -24,12 +24,16 @@ def members(panel):
     return panel.pool.weights["value"][: panel.pool.size, 0].tolist()
 
 
+def evidence(misses, published):
+    return Evidence(misses, np.linalg.norm(misses, axis=-1).sum(axis=0), published, np.zeros(50))
+
+
 def one_second(panel, now, master, truth):
     """Every member forecasts its value, and the lines are far off."""
     panel.pool.mirror({"value": torch.tensor([float(master)])})
     misses = np.full((50, panel.capacity, 2), 500.0)
     misses[:, LINES:] = panel.pool.weights["value"].numpy() - truth
-    panel.score(misses, misses[:, LINES], np.zeros(50), now)
+    panel.score(evidence(misses, misses[:, LINES]), now)
     panel.review(now)
 
 
@@ -64,8 +68,8 @@ def test_b_aol_keeps_no_copies():
 
 
 def test_the_blend_finds_experts_whose_errors_cancel_and_drops_a_wild_one():
-    blend, misses = Blend(4, memory=10), np.ones((50, 4, 2)) * np.c_[[3, -1, 2, 1000]]
+    blend, misses = Blend(4), np.ones((50, 4, 2)) * np.c_[[3, -1, 2, 1000]]
     for now in range(60):
         weights = blend.weights(np.ones(4))
-        blend.score(misses, weights @ misses, np.zeros(50), now / 10)
+        blend.score(evidence(misses, weights @ misses), now / 10, memory=10)
     assert weights @ misses[0] == pytest.approx(0, abs=0.1)

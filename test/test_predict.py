@@ -9,6 +9,7 @@ from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_mot
 
 from aol_ros.nodes.processes import AOL
 from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.rig import Shot
 
 
 def predict(source, out, *options):
@@ -57,15 +58,17 @@ def test_a_converted_bag_gives_the_same_file(street, reference, tmp_path, storag
 
 def test_ids_stay_text_in_a_spreadsheet(tmp_path):
     people = {"=1+1": walker(0), 'Zoë, "Z"': walker(5)}
-    write_bag(tmp_path / "bag", [(seen(t, **people), None) for t in (1, 1.1)], SIZE)
+    write_bag(tmp_path / "bag", [Shot(seen(t, **people)) for t in (1, 1.1)], SIZE)
     rows = csv.DictReader(predict(tmp_path / "bag", tmp_path / "out.csv"))
     assert {row["id"] for row in rows} == {"'=1+1", 'Zoë, "Z"'}
 
 
-def test_a_bag_without_ids_is_refused_and_the_old_result_kept(tmp_path):
-    write_bag(tmp_path / "bag", [(seen(t, **{"": walker(0)}), None) for t in (1, 1.1)], SIZE)
+def test_a_bag_without_usable_boxes_is_refused_and_the_old_result_kept(tmp_path):
+    write_bag(tmp_path / "bag", [Shot(seen(t, ann=(0, 0, 0, 0))) for t in (1, 1.1)], SIZE)
     (out := tmp_path / "out.csv").write_text("precious")
-    assert "must come from a tracker" in refusal("predict", tmp_path / "bag", "--out", out)
+    assert "2 boxes skipped: they have no area" in refusal(
+        "predict", tmp_path / "bag", "--out", out
+    )
     assert out.read_text() == "precious"
     assert sorted(os.listdir(tmp_path)) == ["bag", "out.csv"]
 

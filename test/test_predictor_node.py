@@ -3,34 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from aol_ros.msg import PredictionArray
 from helpers import SIZE, refusal, seen, swaying, walker
 from rclpy.qos import qos_profile_sensor_data
-from ros_helpers import detections_message
+from ros_helpers import KNOWN_SIZE, Exchange
 from sensor_msgs.msg import CameraInfo
-from vision_msgs.msg import Detection2DArray
 
 from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
-
-KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
-
-
-class Exchange:
-    def __init__(self, probe, qos=100, **parameters):
-        self.probe = probe
-        self.answers = probe.listen(PredictionArray, "predictions")
-        self.process = probe.start("node", "predictor", **parameters)
-        self.publisher = probe.connect(Detection2DArray, "detections", qos)
-
-    def ask(self, detections):
-        message, before = detections_message(detections), len(self.answers)
-        self.publisher.publish(message)
-        self.probe.until(lambda: len(self.answers) > before, seconds=10)
-        assert self.answers[-1].header == message.header
-        return self.answers[-1]
 
 
 @pytest.mark.parametrize("frozen", [False, True])
@@ -79,12 +60,12 @@ def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe,
 def test_every_message_is_answered_and_problems_are_explained(probe):
     node = Exchange(probe, max_gap=1)
     probe.until(lambda: f"on {probe.namespace}/detections (publishers: 1" in probe.log)
-    odd = [seen(5), seen(5), seen(0), seen(9, ann=(np.nan,) * 4), seen(9.1, **{"": walker(0)})]
+    odd = [seen(5), seen(5), seen(0), seen(9, ann=(np.nan,) * 4), seen(9.1, bob=walker(0))]
     assert all(not node.ask(detections).predictions for detections in odd)
     node.ask(seen(9.2, ann=walker(0)))
     assert node.ask(seen(9.3, ann=walker(0.1))).predictions[0].id == "ann"
 
-    explanations = ("Guessing the image's size", "not finite", "must come from a tracker")
+    explanations = ("Guessing the image's size", "not finite", "stamp of zero")
     probe.until(lambda: node.ask(seen(9.3)) and all(text in probe.log for text in explanations))
     node.process.send_signal(signal.SIGINT)
     assert node.process.wait(5) == 0

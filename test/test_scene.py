@@ -3,17 +3,16 @@ import pytest
 from helpers import SIZE, numbered, seen, walker
 
 from aol_ros.trajectory import windows
-from aol_ros.trajectory.detections import Detections
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.pretraining import harvest
 from aol_ros.trajectory.samples import WEIGHT
-from aol_ros.trajectory.scene import Notice, Scene
+from aol_ros.trajectory.scene import ImageScene
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
 @pytest.fixture
 def scene():
-    return Scene(ForecasterSettings())
+    return ImageScene(ForecasterSettings())
 
 
 def seconds_known(view):
@@ -69,7 +68,6 @@ def test_a_late_message_is_skipped_and_a_loop_starts_afresh(scene):
     for time in (10, 10.1, 10.2):
         scene.observe(Frame(seen(time, ann=walker(time - 10)), SIZE))
     assert scene.observe(Frame(seen(10.1, ann=walker(0.1)), SIZE)).ids == ()
-    assert scene.notices == {Notice.STALE: 1}
     assert seconds_known(scene.observe(Frame(seen(10.3, ann=walker(0.3)), SIZE))) == pytest.approx(
         0.3
     )
@@ -78,26 +76,6 @@ def test_a_late_message_is_skipped_and_a_loop_starts_afresh(scene):
     assert seconds_known(scene.observe(Frame(seen(1.1, ann=walker(0.1)), SIZE))) == pytest.approx(
         0.1
     )
-
-
-def test_bad_boxes_are_counted_and_do_not_touch_their_neighbours(scene):
-    clean = Scene(ForecasterSettings())
-    ids = ("ann", "nan", "flat", "huge", "", "twin", "twin")
-    for time in (0, 0.1):
-        bad = [(np.nan, 1, 1, 1), (1, 1, 1, 0), (1e30, 1, 1, 1), *[walker(2)] * 3]
-        good = seen(time, ann=walker(time))
-        boxes = np.array([walker(time), *bad])
-        view = scene.observe(Frame(Detections(good.stamp_ns, ids, boxes, np.ones(7)), SIZE))
-        assert np.array_equal(view.windows, clean.observe(Frame(good, SIZE)).windows)
-    assert view.ids == ("ann",)
-    assert scene.notices == {Notice.MALFORMED: 6, Notice.UNTRACKED: 6}
-
-
-def test_a_tracker_that_leaves_scores_unset_is_noticed(scene):
-    scene.observe(Frame(seen(0, 0.0, ann=walker(0)), SIZE))
-    assert scene.notices == {Notice.UNSURE: 1}
-    scene.observe(Frame(seen(0.1, 0.9, ann=walker(0.1)), SIZE))
-    assert not scene.notices
 
 
 def test_departed_people_are_forgotten(scene):

@@ -9,6 +9,7 @@ from aol_ros.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
 from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.rig import Shot
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import FORMAT, SHIPPED, load_network
@@ -24,7 +25,7 @@ def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
 
 
 def test_tuning_on_a_users_recording_helps_on_its_continuation(tmp_path, network):
-    write_bag(tmp_path / "bag", ((swaying(1 + t / 10), None) for t in range(200)), SIZE)
+    write_bag(tmp_path / "bag", (Shot(swaying(1 + t / 10)) for t in range(200)), SIZE)
     aol("train", "trajectory", tmp_path / "bag", "--out", tmp_path / "mine")
     later = numbered(swaying(30 + t / 10) for t in range(40))
     shipped, tuned = (

@@ -11,7 +11,8 @@ DEFINITIONS = {
     "Box": "Pose center\nPoint size",
     "Joint": "int32 id\nPoint point",
     "Joints": "Joint[] data",
-    "Detection": "float64 score\nstring id\nBox bbox\nJoints keypoints",
+    "Detection": "int32 class_id\nstring class_name\nfloat64 score\n"
+    "string id\nBox bbox\nJoints keypoints",
     "DetectionArray": "std_msgs/Header header\nDetection[] detections",
 }
 
@@ -29,7 +30,9 @@ def test_boxes_and_keypoints_are_read_from_yolo_msgs(tmp_path):
         "Joints", [new("Joint", number, new("Point", number, 7)) for number in (1, 17, 99)]
     )
     header = new("std_msgs/msg/Header", new("builtin_interfaces/msg/Time", 1, 0), "")
-    message = new("DetectionArray", header, [new("Detection", 0.8, "ann", box, joints)])
+    message = new(
+        "DetectionArray", header, [new("Detection", 0, "person", 0.8, "ann", box, joints)]
+    )
     with Writer(tmp_path / "bag", version=9) as writer:
         topic = writer.add_connection("/yolo/tracking", message.__msgtype__, typestore=store)
         writer.write(topic, 0, store.serialize_cdr(message, message.__msgtype__))

@@ -24,7 +24,7 @@ class Subject:
 
 class Labeller:
     def __init__(self, model: ActionModel, settings: LabellerSettings) -> None:
-        self._model, self._settings = model, settings
+        self._model, self.settings = model, settings
         self._subjects: dict[str, Subject] = {}
         self._time = -np.inf
 
@@ -37,7 +37,7 @@ class Labeller:
             self._subjects = {
                 name: subject
                 for name, subject in self._subjects.items()
-                if time - subject.last_seen <= self._settings.max_gap
+                if time - subject.last_seen <= self.settings.max_gap
             }
             self._observe(features)
         return [self._verdict(name, subject) for name, subject in self._subjects.items()]
@@ -67,7 +67,7 @@ class Labeller:
 
     def _verdict(self, name: str, subject: Subject) -> Verdict:
         guess, confidence = likeliest_action(subject.probabilities, self._model.classes)
-        needed = self._settings.threshold or subject.recognizer.tuning.threshold
+        needed = self.settings.threshold or subject.recognizer.tuning.threshold
         label = guess if confidence > needed else None
         observed = subject.last_seen - subject.first_seen
         return Verdict(name, label, confidence, subject.probabilities, observed)

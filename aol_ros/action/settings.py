@@ -27,8 +27,8 @@ class BudgetSettings(Settings):
 class LabellerSettings(Settings):
     model: str = setting("", "File from `aol train action`; empty for the shipped model")
     threshold: float = setting(
-        0.0, "Probability that a label needs; 0 takes the model's own", limits=(0, 1)
+        0.0, "Probability that a label needs; 0 takes the model's own", limits=(0, 1), live=True
     )
     max_gap: float = setting(
-        1.5, "A subject without features for longer is forgotten", "s", (0.1, 60)
+        1.5, "A subject without features for longer is forgotten", "s", (0.1, 60), live=True
     )

@@ -7,14 +7,18 @@ from aol_ros.cli.options import add_camera
 from aol_ros.cli.progress import progress
 from aol_ros.errors import InputError
 from aol_ros.files import staged
+from aol_ros.recordings import kitti
 from aol_ros.recordings.bag_writer import mot_shots, write_bag
 from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.video import Video
+from aol_ros.recordings.video import open_footage
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("tracks", type=Path, metavar="TRACKS", help="a MOTChallenge file")
+    text = "a MOTChallenge file, or KITTI tracking labels"
+    parser.add_argument("tracks", type=Path, metavar="TRACKS", help=text)
     add_camera(parser)
+    parser.add_argument("--oxts", type=Path, metavar="FILE", help="KITTI's poses, for /tf")
+    parser.add_argument("--calib", type=Path, metavar="FILE", help="KITTI's calibration")
     parser.add_argument("--out", type=Path, required=True, metavar="BAG", help="a new folder")
     parser.add_argument("--storage", choices=("mcap", "sqlite3"), default="mcap")
 
@@ -22,10 +26,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if options.out.exists():
         raise InputError(f"{options.out}: exists already; choose another name or remove it")
-    video = Video(options.video) if options.video else None
-    tracks = MotRecording(options.tracks, options.fps, options.size, video)
+    if bool(options.oxts) != bool(options.calib):
+        raise InputError("--oxts and --calib go together")
+    drive = kitti.Drive(options.oxts, options.calib) if options.oxts else None
+    video = open_footage(options.video) if options.video else None
+    fps = options.fps or (kitti.FPS if drive else None)
+    tracks = MotRecording(options.tracks, fps, options.size, video)
     total = max(len(tracks), video.stated_frames if video else 0)
     with staged(options.out) as draft:
-        shots = progress(mot_shots(tracks, video), "Converting", "frame", total)
+        shots = progress(mot_shots(tracks, video, drive), "Converting", "frame", total)
         write_bag(draft, shots, tracks.size, options.storage)
     print(f"Wrote {options.out}: {total} frames of {tracks.size} at {tracks.fps:g} Hz")

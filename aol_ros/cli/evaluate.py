@@ -6,13 +6,13 @@ from pathlib import Path
 from aol_ros.cli.comparisons import print_comparisons, show_pass
 from aol_ros.cli.options import add_settings, read_settings
 from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_recordings
+from aol_ros.cli.recordings import add_recordings, open_recordings, remarks
 from aol_ros.errors import InputError
 from aol_ros.evaluation.comparison import compare
 from aol_ros.evaluation.report import write_report
 from aol_ros.files import staged
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
+from aol_ros.trajectory.weights import configured_network
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
     recordings = open_recordings(options)
-    network = load_network(settings.network, settings.weights)
+    network = configured_network(settings, on_ground=False)
     with staged(options.out, [*options.inputs, options.video, Path(settings.weights)]) as draft:
         comparisons, too_short = [], []
         for path, recording in zip(options.inputs, recordings, strict=True):
@@ -38,7 +38,8 @@ def run(options: Namespace) -> None:
             if comparison := compare(str(path), frames, network, settings, show_pass):
                 comparisons.append(comparison)
             else:
-                too_short.append(f"{path}: nobody is tracked for the 2 s that a score needs")
+                causes = ["nobody is tracked for the 2 s that a score needs", *remarks(recording)]
+                too_short.append(f"{path}: {'; '.join(causes)}")
         if not comparisons:
             raise InputError(too_short[0])
         print_comparisons(comparisons)

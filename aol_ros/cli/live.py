@@ -13,7 +13,8 @@ from aol_ros.evaluation.scoring import Outcome
 from aol_ros.files import staged
 from aol_ros.nodes.live_run import READY, run_live
 from aol_ros.recordings.bag_recording import BagRecording
-from aol_ros.recordings.bag_writer import Shot, write_bag
+from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.rig import Shot
 from aol_ros.recordings.video import mp4_writer
 from aol_ros.trajectory.detections import ImageSize
 from aol_ros.trajectory.forecaster import Forecaster

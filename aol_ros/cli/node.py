@@ -12,9 +12,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from aol_ros.nodes.managed import ManagedNode
     from aol_ros.nodes.running import ros, spin
 
     module = import_module(f"aol_ros.nodes.{options.name}")
-    node = getattr(module, options.name.title().replace("_", ""))
+    work = getattr(module, options.name.title().replace("_", ""))
     with ros(options.ros_args):
-        spin(node())
+        spin(ManagedNode(options.name, work))

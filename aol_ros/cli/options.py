@@ -34,7 +34,9 @@ def add_camera(parser: ArgumentParser) -> None:
     default = "(default: from seqinfo.ini, else from the video)"
     parser.add_argument("--fps", type=positive, metavar="F", help=f"frame rate {default}")
     parser.add_argument("--size", type=image_size, metavar="WxH", help=f"image size {default}")
-    parser.add_argument("--video", type=Path, metavar="V", help="the video that was tracked")
+    parser.add_argument(
+        "--video", type=Path, metavar="V", help="the video, or a folder of its frames"
+    )
 
 
 def add_data(parser: ArgumentParser) -> None:
@@ -42,12 +44,15 @@ def add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help=text)
 
 
-def add_settings(parser: ArgumentParser, kind: type[Settings]) -> None:
-    group = parser.add_argument_group("settings")
+def add_settings(parser: ArgumentParser, kind: type[Settings], title: str = "settings") -> None:
+    group = parser.add_argument_group(title)
     for item in kind.declared():
         flag = f"--{item.name.replace('_', '-')}"
         if isinstance(item.default, bool):
             group.add_argument(flag, action="store_true", help=item.description)
+        elif isinstance(item.default, tuple):
+            text = f"{item.description} (default: {' '.join(item.default)})"
+            group.add_argument(flag, nargs="+", default=item.default, metavar="NAME", help=text)
         else:
             text = item.description + (f": {item.range}" if item.choices else "")
             text += f" (default: {item.default})" if item.default != "" else ""

@@ -6,35 +6,41 @@ from pathlib import Path
 
 from aol_ros.cli.options import add_settings, read_settings
 from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_recordings
+from aol_ros.cli.recordings import add_recordings, open_in_space, remarks
 from aol_ros.errors import InputError
 from aol_ros.files import staged
+from aol_ros.geometry.settings import GroundSettings
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
 def configure(parser: ArgumentParser) -> None:
     add_recordings(parser, 1)
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
+    parser.add_argument("--ground", action="store_true", help="forecast in metres, from a bag")
+    add_settings(parser, GroundSettings, "with --ground")
     add_settings(parser, ForecasterSettings)
 
 
 def run(options: Namespace) -> None:
-    settings = read_settings(options, ForecasterSettings)
-    (path,), (recording,) = options.inputs, open_recordings(options)
+    settings, (path,) = read_settings(options, ForecasterSettings), options.inputs
+    (recording,) = open_in_space(options, options.ground)
 
     # Imported last, so that bad input is refused without waiting for torch.
     from aol_ros.evaluation.offline import run_offline
-    from aol_ros.recordings.forecast_csv import write_forecasts
+    from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
     from aol_ros.trajectory.forecaster import Forecaster
-    from aol_ros.trajectory.weights import load_network
+    from aol_ros.trajectory.weights import configured_network
 
-    forecaster = Forecaster(load_network(settings.network, settings.weights), settings)
-    with staged(options.out, [path, options.video, Path(settings.weights)]) as draft:
+    forecaster = Forecaster(configured_network(settings, options.ground), settings)
+    inputs = [path, options.video, Path(settings.weights), Path(settings.ground_weights)]
+    with staged(options.out, inputs) as draft:
         answers = run_offline(forecaster, progress(recording, "Forecasting", "frame"))
-        count = write_forecasts(draft, ((frame.number, answer) for frame, answer in answers))
-        notices = [notice.describe(n) for notice, n in forecaster.scene.notices.items()]
+        count = (write_ground_forecasts if options.ground else write_forecasts)(draft, answers)
+        notices = remarks(recording)
         if notices and not count:
-            raise InputError(f"{path}: nothing could be forecast. {'. '.join(notices)}")
+            raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
+    if forecaster.only_unsure and not settings.frozen and not options.ground:
+        notices.append("nothing was learned: every box scores less than min_confidence")
     for notice in notices:
         print(f"{path}: {notice}", file=sys.stderr)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)

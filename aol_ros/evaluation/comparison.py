@@ -9,7 +9,7 @@ from torch import nn
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import SCORED_S, Outcome
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.lines import LINES
 from aol_ros.trajectory.methods import METHODS, Method
@@ -39,13 +39,13 @@ class Run:
         for frame, forecasts in run_offline(forecaster, frames):
             rows, people = outcome.rows(frame, forecasts.ids)
             offsets = forecaster.opinions[LINES:, people, : len(SCORED_S), :2]
-            members = outcome.now[rows] + offsets * max(forecaster.scene.size)
+            members = outcome.now[rows] + offsets * forecaster.extent
             errors = np.linalg.norm(members - outcome.future[rows], axis=-1).mean(axis=-1)
-            self.sample_times[rows] = forecaster.scene.time
+            self.sample_times[rows] = forecaster.scene.clock.time
             self.master[rows] = members[MIRROR]
             self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
             weights = np.pad(panel.weights, (0, panel.capacity - len(panel.weights)))
-            self.times.append(forecaster.scene.time)
+            self.times.append(forecaster.scene.clock.time)
             self.shares.append(np.r_[weights[:LINES].sum(), weights[LINES:]])
             yield frame, forecasts
 
@@ -66,7 +66,8 @@ class Comparison:
 
     @property
     def squared_radii(self) -> np.ndarray:
-        return self.outcome.squared_radii(self.run.paths, self.run.covariances)[self.run.found]
+        misses = self.run.paths - self.outcome.future
+        return squared_radii(misses, self.run.covariances)[self.run.found]
 
     @property
     def coverage(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aol_ros.trajectory.detections import NS_PER_S
-from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.tracks import TOLERANCE_S
 from aol_ros.trajectory.windows import AHEAD_S
@@ -40,7 +40,6 @@ class Outcome:
         sightings = defaultdict(list)
         for frame in frames:
             seen = frame.detections
-            seen = seen.select(seen.well_formed() & seen.identified())
             time = (seen.stamp_ns - frames[0].detections.stamp_ns) / NS_PER_S
             for name, box in zip(seen.ids, seen.boxes, strict=True):
                 sightings[name].append((frame.number, time, *box[:2]))
@@ -101,10 +100,7 @@ class Outcome:
             missing=int((~found).sum()),
             error=float(self.distances(paths)[found].mean()),
             line_error=float(self.distances(self.best_line(found))[found].mean()),
-            coverage=float((self.squared_radii(paths, covariances)[found] <= CHI2_90).mean()),
+            coverage=float(
+                (squared_radii(paths - self.future, covariances)[found] <= CHI2_90).mean()
+            ),
         )
-
-    def squared_radii(self, paths: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-        """Each outcome's squared Mahalanobis distance from its forecast."""
-        (dx, dy), (xx, xy, yy) = (np.moveaxis(a, -1, 0) for a in (paths - self.future, covariances))
-        return (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)

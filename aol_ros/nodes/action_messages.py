@@ -9,6 +9,7 @@ from aol_ros.action.features import Layout, Verdict
 from aol_ros.errors import InputError
 from aol_ros.msg import Action, ActionArray, Features, FeaturesArray
 from aol_ros.nodes.conversions import floats
+from aol_ros.notices import MAX_ID_LENGTH, MAX_PEOPLE
 
 LARGEST_VALUE = 1e12  # whose square still fits a float32
 
@@ -27,8 +28,12 @@ def to_features_message(
 
 def to_features(message: FeaturesArray, layout: Layout) -> dict[str, np.ndarray]:
     layout.require(message.extractor)
+    if len(message.subjects) > MAX_PEOPLE:
+        raise InputError(f"{len(message.subjects)} subjects, where the limit is {MAX_PEOPLE}")
     features = {}
     for subject in message.subjects:
+        if len(subject.id) > MAX_ID_LENGTH:
+            raise InputError(f"an id is longer than {MAX_ID_LENGTH} characters")
         pieces = []
         for part in layout.parts:
             piece = np.asarray(getattr(subject, part.name))

@@ -5,10 +5,12 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from aol_ros.nodes.inputs import SILENCE_S, Input
+from aol_ros.nodes.diagnostics import Health, Tally
+from aol_ros.nodes.inputs import Input
+from aol_ros.nodes.managed import ManagedNode
+from aol_ros.nodes.settings import ImageSettings
 from aol_ros.recordings.images import to_pixels
 
 Picture: TypeAlias = Image | CompressedImage
@@ -17,34 +19,39 @@ Picture: TypeAlias = Image | CompressedImage
 class Camera:
     """Reads `image`, or `image/compressed` where that is all there is."""
 
-    def __init__(self, node: Node, callback: Callable[[Picture], None], compressed: bool) -> None:
+    def __init__(self, node: ManagedNode, callback: Callable[[Picture], None]) -> None:
         cv2.setNumThreads(1)
         self._node = node
-        self._raw = Input(node, Image, "image", callback, wanted=lambda: not compressed)
+        self._unreadable = Tally()
+        self._raw = Input(node, Image, "image", callback, wanted=lambda: not self._told_compressed)
         self._compressed = Input(
             node,
             CompressedImage,
             self._compressed_topic(),
             callback,
             # Subscribing to both would make the camera compress every image for nothing.
-            wanted=lambda: compressed or not self._raw.publishers,
+            wanted=lambda: self._told_compressed or not self._raw.publishers,
         )
-
-    @property
-    def silent(self) -> bool:
-        return self._raw.silent and self._compressed.silent
-
-    def __str__(self) -> str:
-        return f"{self._raw} or {self._compressed}"
+        node.checks.append(self._check)
 
     def decode(self, image: Picture) -> np.ndarray | None:
-        """BGR pixels, or None after a warning."""
+        """BGR pixels, or None for an image that cannot be read."""
         try:
             return to_pixels(image)
         except ValueError as error:
-            log = self._node.get_logger()
-            log.warning(f"Unreadable image: {error}", throttle_duration_sec=SILENCE_S)
+            self._unreadable.add(cause=f"Unreadable image: {error}"[:300])
             return None
+
+    @property
+    def _told_compressed(self) -> bool:
+        return self._node.settings[ImageSettings].compressed
+
+    def _check(self, health: Health) -> None:
+        health.values["images unreadable"] = self._unreadable.count
+        if self._unreadable.recent:
+            health.warnings.append(self._unreadable.cause)
+        if self._raw.silent and self._compressed.silent:
+            health.warnings.append(f"No images on {self._raw} or {self._compressed}")
 
     def _compressed_topic(self) -> str:
         """Follows a remapped `image`, as in image_transport, unless it is remapped itself."""

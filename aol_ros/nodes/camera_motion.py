@@ -3,34 +3,30 @@
 from collections import deque
 
 import numpy as np
-from rclpy.node import Node
 
 from aol_ros import msg
 from aol_ros.geometry.camera_motion import LONGEST_STEP_NS, MotionEstimator
 from aol_ros.nodes.camera import Camera, Picture
 from aol_ros.nodes.conversions import to_motion_message
-from aol_ros.nodes.inputs import SELDOM, SILENCE_S, detections_input, every
-from aol_ros.nodes.parameters import declare
-from aol_ros.nodes.settings import ImageSettings
+from aol_ros.nodes.managed import ManagedNode
+from aol_ros.nodes.people import People
 from aol_ros.nodes.worker import Worker
 from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.detections import Detections
+from aol_ros.trajectory.detections import Detections, ImageSize
 
 
-class CameraMotion(Node):
-    def __init__(self) -> None:
-        super().__init__("camera_motion")
+class CameraMotion:
+    def __init__(self, node: ManagedNode) -> None:
         self._estimate = MotionEstimator()
         self._people = Detections.none()
         self._latest: deque[Picture] = deque(maxlen=1)  # a skipped image only lengthens a step
-        self._motion = self.create_publisher(msg.CameraMotion, "camera_motion", 30)
-        self._worker = Worker(self, "Estimating camera motion", self._measure)
-        detections_input(self, self._on_detections)
-        self._camera = Camera(self, self._on_image, declare(self, ImageSettings).compressed)
-        every(self, SILENCE_S, self._report_problems)
+        self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
+        self._worker = Worker(node, "Estimation", self._measure)
+        self._source = People(node, self._on_people)
+        self._camera = Camera(node, self._on_image)
 
-    def _on_detections(self, people: Detections, _header: object) -> None:
-        self._people = people.select(people.well_formed())
+    def _on_people(self, people: Detections) -> None:
+        self._people = people
 
     def _on_image(self, image: Picture) -> None:
         self._latest.append(image)
@@ -42,11 +38,8 @@ class CameraMotion(Node):
         image, people = self._latest.pop(), self._people
         if (pixels := self._camera.decode(image)) is None:
             return
+        self._source.image_size = ImageSize(*pixels.shape[1::-1])
         fresh = abs(stamp_ns(image) - people.stamp_ns) <= LONGEST_STEP_NS
         boxes = people.boxes if fresh else np.empty((0, 4))
         if step := self._estimate(stamp_ns(image), pixels, boxes):
             self._motion.publish(to_motion_message(step, image.header))
-
-    def _report_problems(self) -> None:
-        if self._camera.silent:
-            self.get_logger().warning(f"No images on {self._camera}", **SELDOM)

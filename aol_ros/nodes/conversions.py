@@ -1,8 +1,12 @@
 """Forecasts and camera motion as ROS messages."""
 
 from array import array
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time as Stamp
 from rclpy.time import Time
 from std_msgs.msg import Header
 
@@ -16,34 +20,37 @@ COVARIANCE_FIELDS = ("var_x", "cov_xy", "var_y")
 HISTORY_FIELDS = tuple(f"history_{name}" for name in FUTURE_FIELDS)
 
 
+def to_header(message: Any) -> Header:
+    """rclpy's own, for a message that rosbags decoded."""
+    stamp = Stamp(sec=message.header.stamp.sec, nanosec=message.header.stamp.nanosec)
+    return Header(stamp=stamp, frame_id=message.header.frame_id)
+
+
 def to_message(forecasts: Forecasts, header: Header) -> PredictionArray:
+    futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
+    past = np.concatenate([np.empty((0, 4)), *forecasts.histories])
     people = zip(
-        forecasts.ids, forecasts.histories, forecasts.futures, forecasts.covariances, strict=True
+        forecasts.ids,
+        pack(FUTURE_FIELDS + COVARIANCE_FIELDS, futures, [HORIZON_STEPS] * len(futures)),
+        pack(HISTORY_FIELDS, past, list(map(len, forecasts.histories))),
+        strict=True,
     )
     return PredictionArray(
         header=header,
         step=STEP_S,
-        predictions=[
-            Prediction(
-                id=name,
-                **_pack(FUTURE_FIELDS, future),
-                **_pack(HISTORY_FIELDS, history),
-                **_pack(COVARIANCE_FIELDS, covariances),
-            )
-            for name, history, future, covariances in people
-        ],
+        predictions=[Prediction(id=name, **future, **past) for name, future, past in people],
         member=forecasts.member,
         training_rounds=forecasts.training_rounds,
     )
 
 
-def to_forecasts(message: PredictionArray) -> Forecasts:
+def to_forecasts(message: Any) -> Forecasts:
     people = message.predictions
-    futures = [_unpack(FUTURE_FIELDS, person) for person in people]
-    covariances = [_unpack(COVARIANCE_FIELDS, person) for person in people]
+    futures = [unpack(FUTURE_FIELDS, person) for person in people]
+    covariances = [unpack(COVARIANCE_FIELDS, person) for person in people]
     return Forecasts(
         ids=tuple(person.id for person in people),
-        histories=[_unpack(HISTORY_FIELDS, person) for person in people],
+        histories=[unpack(HISTORY_FIELDS, person) for person in people],
         futures=np.reshape(futures, (-1, HORIZON_STEPS, 4)),
         covariances=np.reshape(covariances, (-1, HORIZON_STEPS, 3)),
         member=message.member,
@@ -63,9 +70,12 @@ def floats(values: np.ndarray) -> "array[float]":
     return array("f", values.astype(np.float32).tobytes())
 
 
-def _pack(fields: tuple[str, ...], boxes: np.ndarray) -> dict[str, "array[float]"]:
-    return {field: floats(column) for field, column in zip(fields, boxes.T, strict=True)}
+def pack(fields: Sequence[str], rows: np.ndarray, lengths: Sequence[int]) -> list[dict[str, Any]]:
+    """For each person, their so many rows as an array for each field."""
+    columns = list(zip(fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True))
+    spans = pairwise(accumulate(lengths, initial=0))
+    return [{field: column[start:end] for field, column in columns} for start, end in spans]
 
 
-def _unpack(fields: tuple[str, ...], person: Prediction) -> np.ndarray:
-    return np.column_stack([getattr(person, field) for field in fields])
+def unpack(fields: Sequence[str], person: Any) -> np.ndarray:
+    return np.array([getattr(person, field) for field in fields]).T

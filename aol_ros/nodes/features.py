@@ -3,7 +3,6 @@
 from collections import deque
 
 import numpy as np
-from rclpy.node import Node
 
 from aol_ros.action.crops import around
 from aol_ros.action.extractor import Extractor
@@ -13,37 +12,35 @@ from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.msg import FeaturesArray
 from aol_ros.nodes.action_messages import to_features_message
 from aol_ros.nodes.camera import Camera, Picture
-from aol_ros.nodes.inputs import SELDOM, SILENCE_S, detections_input, every
-from aol_ros.nodes.parameters import declare
-from aol_ros.nodes.settings import ImageSettings
+from aol_ros.nodes.managed import ManagedNode
+from aol_ros.nodes.people import People
 from aol_ros.nodes.worker import Worker
 from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.detections import NS_PER_S, Detections
+from aol_ros.trajectory.clock import LATE_NS
+from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
 
 DETECTOR_DELAY_S = 0.5  # the longest that an image waits for its boxes
 NICENESS = 5  # forecasts are more urgent than labels
 
 
-class Features(Node):
-    def __init__(self) -> None:
-        super().__init__("features")
-        budget = declare(self, BudgetSettings)
-        self._extractor = Extractor(declare(self, ExtractorSettings))
+class Features:
+    def __init__(self, node: ManagedNode) -> None:
+        budget = node.settings[BudgetSettings]
+        self._extractor = Extractor(node.settings[ExtractorSettings])
         self._sampler: Sampler[Picture] = Sampler()
         self._rota = Rota(budget)
         self._waiting: deque[Sample[Picture]] = deque(maxlen=round(2 * DETECTOR_DELAY_S / PERIOD_S))
         self._boxes: deque[Detections] = deque(maxlen=60)
         # A newer job replaces one that the worker has not begun.
         self._jobs: deque[tuple[Sample[Picture], Detections | None]] = deque(maxlen=1)
+        self._decoded: tuple[Picture | None, np.ndarray | None] = None, None
 
-        self._features = self.create_publisher(FeaturesArray, "features", 10)
-        self._worker = Worker(self, "Extracting features", self._extract, NICENESS)
-        if budget.max_people:
-            detections_input(self, self._on_detections)
-        self._camera = Camera(self, self._on_image, declare(self, ImageSettings).compressed)
-        every(self, SILENCE_S, self._report_problems)
+        self._features = node.advertise(FeaturesArray, "features")
+        self._worker = Worker(node, "Extraction", self._extract, NICENESS)
+        self._people = People(node, self._on_people) if budget.max_people else None
+        self._camera = Camera(node, self._on_image)
         extractor = self._extractor
-        self.get_logger().info(f"Extracting {extractor.layout.extractor} on {extractor.device}")
+        node.get_logger().info(f"Extracting {extractor.layout.extractor} on {extractor.device}")
 
     def _on_image(self, image: Picture) -> None:
         if sample := self._sampler.offer(stamp_ns(image) / NS_PER_S, image):
@@ -52,7 +49,9 @@ class Features(Node):
             self._waiting.append(sample)
             self._dispatch()
 
-    def _on_detections(self, people: Detections, _header: object) -> None:
+    def _on_people(self, people: Detections) -> None:
+        if self._boxes and people.stamp_ns < self._boxes[-1].stamp_ns - LATE_NS:
+            self._boxes.clear()
         self._boxes.append(people)
         self._dispatch()
 
@@ -75,19 +74,19 @@ class Features(Node):
         sample, people = self._jobs.pop()
         if not self._features.get_subscription_count():
             return
+        last, earlier = self._decoded
+        if sample.earlier is not last:
+            earlier = sample.earlier and self._camera.decode(sample.earlier)
         if (image := self._camera.decode(sample.image)) is None:
             return
-        earlier = sample.earlier and self._camera.decode(sample.earlier)
+        self._decoded = sample.image, image
+        if self._people:
+            self._people.image_size = ImageSize(*image.shape[1::-1])
         pixels = Sample(sample.time, image, earlier, sample.interval)
         features = {SCENE: self._extractor.scene(pixels)}
         if people is not None:
-            people = people.select(people.well_formed() & people.identified())
             for row in self._rota.choose(sample.time, people.ids, people.boxes[:, 3]):
                 if region := around(people.boxes[row], image):
                     features[people.ids[row]] = self._extractor.person(pixels, region)
         layout = self._extractor.layout
         self._features.publish(to_features_message(features, layout, sample.image.header))
-
-    def _report_problems(self) -> None:
-        if self._camera.silent:
-            self.get_logger().warning(f"No images on {self._camera}", **SELDOM)

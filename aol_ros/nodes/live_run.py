@@ -35,6 +35,7 @@ READY = {
     "visualizer": "image/compressed",
 }
 RECORDED = ("camera_info", "clock", "detections", "image/compressed")
+SHARED = ("tf", "tf_static", "diagnostics")
 START_TIMEOUT_S = 120
 DRAIN_S = 1.0
 
@@ -68,10 +69,10 @@ def run_live(
 ) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
     """The frames that were answered with their answers, and how often each label was given."""
     keep_dds_local()
-    # Even the clock is kept in a namespace, so that a robot running on this machine sees nothing.
+    # Even the clock and TF are kept in a namespace, so that a robot on this machine sees nothing.
     namespace = f"/aol_{os.getpid()}"
     options = ["--ros-args", "-r", f"__ns:={namespace}"]
-    for name in RECORDED:
+    for name in RECORDED + SHARED:
         options += ["-r", f"/{name}:={namespace}/{name}"]
 
     with ros(), TemporaryFile("w+") as log, ExitStack() as stack:

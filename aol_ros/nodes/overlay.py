@@ -1,31 +1,18 @@
 """Draws boxes, histories, forecasts and action labels on a camera image."""
 
 from collections.abc import Mapping
-from zlib import crc32
 
 import cv2
 import numpy as np
 
 from aol_ros.action.features import SCENE
+from aol_ros.nodes.colours import PALETTE, WHITE, Colour, caption_of, colour_of
 from aol_ros.trajectory.forecasts import Forecasts, ellipse
 from aol_ros.trajectory.windows import AHEAD_S
 
-Colour = tuple[int, int, int]  # blue, green, red
-
-PALETTE = (
-    (255, 200, 40),
-    (40, 170, 255),
-    (110, 235, 90),
-    (200, 110, 255),
-    (60, 235, 255),
-    (255, 150, 170),
-    (210, 245, 80),
-    (110, 110, 255),
-)
-WHITE, INK = (255, 255, 255), (25, 25, 25)
+INK = (25, 25, 25)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 3
-LONGEST_ID = 12
 ELLIPSE_STEP = 9  # one second ahead; an ellipse at every step would hide the picture
 
 
@@ -47,15 +34,15 @@ def draw_overlay(
     canvas = image.copy()
     for name, _, future, covariances in people:
         _tint(
-            canvas, ellipse(_feet(future)[ELLIPSE_STEP], covariances[ELLIPSE_STEP]), _colour(name)
+            canvas, ellipse(_feet(future)[ELLIPSE_STEP], covariances[ELLIPSE_STEP]), colour_of(name)
         )
 
     for name, history, future, _ in people:
-        colour, now = _colour(name), history[-1]
+        colour, now = colour_of(name), history[-1]
         _line(canvas, _corners(now), colour, 1.5 * scale, closed=True)
         _history(canvas, _feet(history), scale)
         _forecast(canvas, _feet(np.vstack([now, future])), colour, scale)
-        text = f"{name[:LONGEST_ID]} {captions.get(name, '')}".strip()
+        text = caption_of(name, captions.get(name))
         _label(canvas, text, _corners(now)[0], colour, scale)
     if SCENE in captions:
         _label(canvas, f"scene: {captions[SCENE]}", scale * np.array([10, 60]), WHITE, 1.5 * scale)
@@ -121,10 +108,6 @@ def _line(
 ) -> None:
     thickness = max(1, round(width))
     cv2.polylines(canvas, [_fixed(points)], closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
-
-
-def _colour(name: str) -> Colour:
-    return PALETTE[crc32(name.encode()) % len(PALETTE)]
 
 
 def _corners(box: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Plays a bag, with /clock, where `ros2 bag` is not installed."""
 
 from collections.abc import Collection
-from importlib import import_module
 from time import monotonic, sleep
 from typing import Any
 
@@ -13,6 +12,7 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag2, QosDurability
 from rosgraph_msgs.msg import Clock
 
 from aol_ros.errors import InputError
+from aol_ros.nodes.inputs import message_class
 from aol_ros.recordings.bag import Bag
 from aol_ros.trajectory.detections import NS_PER_S
 
@@ -72,10 +72,7 @@ class Player(Node):
             self._told_at = monotonic()
 
     def _advertise(self, connection: Connection) -> None:
-        package, name = connection.msgtype.split("/")[0], connection.msgtype.split("/")[-1]
-        try:
-            kind = getattr(import_module(f"{package}.msg"), name)
-        except (ImportError, AttributeError, TypeError):
+        if (kind := message_class(connection.msgtype)) is None:
             self.get_logger().warning(f"Skipping {connection.topic}: no type {connection.msgtype}")
             return
         assert isinstance(connection.ext, ConnectionExtRosbag2)

@@ -1,76 +1,122 @@
-"""The `predictor` node: detections in, forecasts out, while a worker retrains the master."""
+"""The `predictor` node: detections in, forecasts in pixels and metres out."""
 
-from collections import Counter, deque
+from collections import deque
+from functools import partial
+from time import monotonic
+from typing import Any
 
-from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo
-from std_msgs.msg import Header
+import numpy as np
 
-from aol_ros.msg import CameraMotion, PredictionArray
-from aol_ros.nodes.conversions import to_message
-from aol_ros.nodes.inputs import SELDOM, SILENCE_S, Input, detections_input, every
-from aol_ros.nodes.parameters import declare
+from aol_ros.geometry.settings import GroundSettings
+from aol_ros.intake.settings import DetectorSettings
+from aol_ros.msg import PredictionArray
+from aol_ros.nodes.conversions import to_header, to_message
+from aol_ros.nodes.detector import QUEUE_DEPTH, NoticeCheck, detections_input
+from aol_ros.nodes.diagnostics import Health
+from aol_ros.nodes.ground_outputs import GroundOutputs
+from aol_ros.nodes.inputs import Input
+from aol_ros.nodes.learning import Learning
+from aol_ros.nodes.managed import ManagedNode
 from aol_ros.nodes.settings import CameraSettings
-from aol_ros.nodes.worker import Worker
-from aol_ros.recordings.messages import to_camera_step, to_image_size
-from aol_ros.trajectory.camera_path import STEPS_KEPT, CameraStep
-from aol_ros.trajectory.detections import Detections
-from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.scene import Notice
-from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
+from aol_ros.recordings import message_types as types
+from aol_ros.recordings.feed import Feed
+from aol_ros.recordings.messages import to_camera_step
+from aol_ros.trajectory.ground.positions import Positions
 
 
-class Predictor(Node):
-    def __init__(self) -> None:
-        super().__init__("predictor")
-        settings = declare(self, ForecasterSettings)
-        self._size = declare(self, CameraSettings).size
-        self._forecaster = Forecaster(load_network(settings.network, settings.weights), settings)
-        self._motion: deque[CameraStep] = deque(maxlen=STEPS_KEPT)
-        self._reported: Counter[Notice] = Counter()
+class Predictor:
+    def __init__(self, node: ManagedNode) -> None:
+        self._node, settings = node, node.settings
+        self._feed = feed = Feed(
+            settings[DetectorSettings], settings[GroundSettings], settings[CameraSettings].size
+        )
+        self._learning = Learning(node)
+        self._latencies: deque[float] = deque(maxlen=100)
+        self._predictions = node.advertise(PredictionArray, "predictions")
+        self._ground = GroundOutputs(node)
 
-        self._predictions = self.create_publisher(PredictionArray, "predictions", 10)
-        if self._size is None:
-            self._camera_info = Input(
-                self, CameraInfo, "camera_info", self._on_camera_info, depth=1
-            )
-        Input(self, CameraMotion, "camera_motion", self._on_camera_motion, depth=30)
-        self._detections = detections_input(self, self._on_detections)
+        moved, fixed = (partial(feed.add_transforms, static=s) for s in (False, True))
+        self._camera_info = Input(node, types.CAMERA_INFO, "camera_info", feed.calibrate, depth=1)
+        self._transforms = [
+            Input(node, types.TRANSFORMS, "/tf_static", fixed, depth=100, latched=True),
+            Input(node, types.TRANSFORMS, "/tf", moved, depth=100, wanted=self._wants_metres),
+        ]
+        Input(node, types.CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
+        self._in_3d = Input(
+            node,
+            types.DETECTIONS_3D,
+            "detections_3d",
+            self._on_detections_3d,
+            depth=QUEUE_DEPTH,
+            alternatives=[types.YOLO],
+        )
+        self._detections = detections_input(node, self._on_detections)
+        node.retunes.append(
+            lambda: feed.retune(settings[DetectorSettings], settings[GroundSettings])
+        )
+        node.checks += [self._check, NoticeCheck(feed.notices, feed.intake, feed.intake_3d)]
+        node.get_logger().info(f"Forecasting from {self._detections.topic}")
 
-        self._worker = Worker(self, "Training", self._forecaster.master.train)
-        if not settings.frozen:
-            self.create_timer(settings.train_period, self._worker.wake)
-        every(self, SILENCE_S, self._report_problems)
-        learning = "frozen" if settings.frozen else "learning"
-        self.get_logger().info(f"Forecasting from {self._detections.topic}, {learning}")
+    def _on_detections(self, message: Any) -> None:
+        started = monotonic()
+        if not self._feed.size:
+            self._camera_info.catch_up()
+        frame = self._feed.frame(message, self._node.get_clock().now().nanoseconds)
+        forecasts = self._learning.forecasters["image"].step(frame)
+        self._predictions.publish(to_message(forecasts, to_header(message)))
+        self._latencies.append(monotonic() - started)
+        if self._feed.lens and not (self._has_3d or self._feed.intake.skipped):
+            self._catch_up_with_tf()
+            if positions := self._feed.locate(frame):
+                self._forecast_on_ground(positions)
+        self._learning.between_messages(self._detections.load + self._in_3d.load * self._has_3d)
 
-    def _on_detections(self, detections: Detections, header: Header) -> None:
-        forecasts = self._forecaster.step(Frame(detections, self._size, tuple(self._motion)))
-        self._motion.clear()
-        self._predictions.publish(to_message(forecasts, header))
+    def _on_detections_3d(self, message: Any) -> None:
+        self._catch_up_with_tf()
+        positions = self._feed.positions(message, self._node.get_clock().now().nanoseconds)
+        if not self._feed.intake_3d.skipped:
+            self._forecast_on_ground(positions)
+        self._learning.between_messages(self._in_3d.load)
 
-    def _on_camera_motion(self, message: CameraMotion) -> None:
-        self._motion.append(to_camera_step(message))
+    def _forecast_on_ground(self, positions: Positions) -> None:
+        self._ground.publish(positions, self._learning.forecasters["ground"].step(positions))
 
-    def _on_camera_info(self, message: CameraInfo) -> None:
-        self._size = to_image_size(message) or self._size
+    def _on_camera_motion(self, message: Any) -> None:
+        self._feed.motion.append(to_camera_step(message))
 
-    def _report_problems(self) -> None:
-        log = self.get_logger()
-        if self._detections.silent:
-            log.warning(f"No vision_msgs/Detection2DArray on {self._detections}", **SELDOM)
-            return
-        if self._size is None:
-            log.warning(
+    def _catch_up_with_tf(self) -> None:
+        for transforms in self._transforms:
+            transforms.catch_up()
+
+    @property
+    def _has_3d(self) -> bool:
+        return bool(self._in_3d.publishers) and not self._in_3d.silent
+
+    def _wants_metres(self) -> bool:
+        """A busy /tf is costly to read, so it is left alone while there is nobody to place."""
+        return bool(self._detections.publishers or self._in_3d.publishers)
+
+    def _check(self, health: Health) -> None:
+        feed = self._feed
+        if self._latencies:
+            median, worst = 1000 * np.quantile(self._latencies, (0.5, 1))
+            health.values |= {"latency median [ms]": median, "latency worst [ms]": worst}
+        source = "3D detections" if self._has_3d else "boxes" if feed.lens else "none"
+        health.values["source of metres"] = source
+        if self._detections.silent and not self._has_3d:
+            health.warnings.append(f"No {types.DETECTIONS} on {self._detections}")
+        elif feed.size is None and feed.intake.people_seen and self._camera_info.silent:
+            health.warnings.append(
                 f"Guessing the image's size from the boxes: none came on {self._camera_info},"
-                " and image_width and image_height are not set",
-                **SELDOM,
+                " and image_width and image_height are not set"
             )
-        if self.get_clock().now().nanoseconds == 0:
-            log.warning("Not learning: use_sim_time is set, but there is no /clock", **SELDOM)
-        notices = self._forecaster.scene.notices
-        for notice, count in (notices - self._reported).items():
-            log.warning(notice.describe(count))
-        self._reported = notices.copy()
+        if source == "none" and self._ground.wanted and self._camera_info.silent:
+            health.warnings.append(f"No metres: no calibration on {self._camera_info}")
+        elif source == "none" and self._ground.wanted and feed.size and feed.intake.people_seen:
+            health.warnings.append(f"No metres: {self._camera_info.topic} is not calibrated")
+        if feed.locator.lost is not None:
+            fixed = feed.locator.settings.fixed_frame
+            health.warnings.append(
+                f"No TF from '{feed.locator.lost}' to '{fixed}' at the image's stamp:"
+                " forecasting in the camera's frame, and learning nothing from that"
+            )

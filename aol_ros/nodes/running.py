@@ -5,13 +5,10 @@ from contextlib import contextmanager
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from aol_ros.errors import InputError
-from aol_ros.nodes.worker import Worker
-
-SIGNAL_CHECK_S = 0.2
+from aol_ros.nodes.managed import ManagedNode
 
 
 @contextmanager
@@ -28,13 +25,17 @@ def ros(arguments: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def spin(node: Node) -> None:
-    """Run the node until the process is interrupted."""
+def spin(node: ManagedNode) -> None:
+    """Run the node until the process is interrupted, which its timers let Python notice."""
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
+        node.start()
         while True:
-            executor.spin_once(timeout_sec=SIGNAL_CHECK_S)
+            try:
+                executor.spin_once()
+            except Exception as error:
+                node.fail("A callback", error)
     finally:
-        Worker.stop_all()
+        node.release()
         node.destroy_node()

@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader
 
 from aol_ros.errors import InputError
 from aol_ros.recordings.message_types import typestore_for
+
+
+class Record(NamedTuple):
+    kind: str
+    topic: str
+    recorded_ns: int
+    message: Any
 
 
 def is_bag(path: Path) -> bool:
@@ -34,19 +41,21 @@ class Bag:
     def topics(self, *message_types: str) -> list[str]:
         return sorted({c.topic for c in self.connections if c.msgtype in message_types})
 
+    def count(self, topic: str) -> int:
+        return sum(c.msgcount for c in self.connections if c.topic == topic)
+
     def messages(self, topics: Sequence[str]) -> Iterator[tuple[Connection, int, bytes]]:
         """Each message's connection, time of recording and serialised bytes."""
         with self.reading(), Reader(self.path) as reader:
             yield from reader.messages([c for c in reader.connections if c.topic in topics])
 
-    def decoded(self, topics: Sequence[str]) -> Iterator[tuple[str, Any]]:
-        """Each message's type, and the message."""
+    def decoded(self, topics: Sequence[str]) -> Iterator[Record]:
         with self.reading():
             stores = {c.msgtype: typestore_for(c) for c in self.connections if c.topic in topics}
-        for connection, _, data in self.messages(topics):
+        for connection, recorded_ns, data in self.messages(topics):
             with self.reading():
                 message = stores[connection.msgtype].deserialize_cdr(data, connection.msgtype)
-            yield connection.msgtype, message
+            yield Record(connection.msgtype, connection.topic, recorded_ns, message)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

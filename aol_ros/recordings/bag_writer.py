@@ -1,4 +1,4 @@
-"""Writes tracks and images as the rosbag2 that a camera and a tracker would have recorded."""
+"""Writes tracks, images and poses as the rosbag2 that a robot would have recorded."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,73 +6,121 @@ from typing import Any, Final
 
 import cv2
 import numpy as np
-from rosbags.interfaces import Connection
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from aol_ros.errors import InputError
+from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.transforms import Transform
+from aol_ros.recordings.kitti import Drive
 from aol_ros.recordings.message_types import typestore
 from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.video import Video
+from aol_ros.recordings.rig import CAMERA, Shot
+from aol_ros.recordings.video import Footage
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
 
-FRAME_ID = "camera"
 JPEG_QUALITY = 90
 BAG_VERSION: Final = 8  # the newest whose metadata Humble can read
-
-Shot = tuple[Detections, np.ndarray | None]
+FOREVER = QosTime(2**31 - 1, 2**32 - 1)
+LATCHED = Qos(
+    QosHistory.KEEP_LAST,
+    1,
+    QosReliability.RELIABLE,
+    QosDurability.TRANSIENT_LOCAL,
+    FOREVER,
+    FOREVER,
+    QosLiveliness.AUTOMATIC,
+    FOREVER,
+    avoid_ros_namespace_conventions=False,
+)
 
 
 def write_bag(path: Path, shots: Iterable[Shot], size: ImageSize, storage: str = "mcap") -> None:
     store = typestore()
     connections: dict[str, Connection] = {}
     with Writer(path, version=BAG_VERSION, storage_plugin=StoragePlugin[storage.upper()]) as writer:
-        for detections, image in shots:
-            seconds, nanoseconds = divmod(detections.stamp_ns, NS_PER_S)
-            stamp = _new("builtin_interfaces/msg/Time", seconds, nanoseconds)
-            header = _new("std_msgs/msg/Header", stamp, FRAME_ID)
-            messages = {"/camera_info": _camera_info(header, size)}
-            if image is not None:
-                messages["/image/compressed"] = _jpeg(header, image, size)
-            messages["/detections"] = _detections(header, detections)
-            # A nanosecond apart, so that every player keeps the detections after their image.
-            for order, (topic, message) in enumerate(messages.items()):
-                kind = message.__msgtype__
+        for shot in shots:
+            # A nanosecond apart, so that every player keeps the detections after the rest.
+            for order, (topic, message) in enumerate(_messages(shot, size)):
+                kind, qos = message.__msgtype__, [LATCHED] * (topic == "/tf_static")
                 if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, kind, typestore=store)
+                    connections[topic] = writer.add_connection(
+                        topic, kind, typestore=store, offered_qos_profiles=qos
+                    )
                 data = store.serialize_cdr(message, kind)
-                writer.write(connections[topic], detections.stamp_ns + order, data)
+                writer.write(connections[topic], shot.detections.stamp_ns + order, data)
 
 
-def mot_shots(tracks: MotRecording, video: Video | None) -> Iterator[Shot]:
+def mot_shots(
+    tracks: MotRecording, video: Footage | None, drive: Drive | None = None
+) -> Iterator[Shot]:
     """Each frame's boxes with its image, to the video's end."""
-    if video is None:
-        yield from ((frame.detections, None) for frame in tracks)
-        return
-    if not np.isclose(np.divide(*video.size), np.divide(*tracks.size), rtol=0.02):
+    if video and not np.isclose(np.divide(*video.size), np.divide(*tracks.size), rtol=0.02):
         raise InputError(f"{video.path}: is {video.size}, but the tracks are for {tracks.size}")
-    count = 0
-    for count, image in enumerate(video, start=1):
-        yield tracks.frame(count - 1).detections, image
-    if count < len(tracks):
+    index = -1
+    for index, image in enumerate(video or [None] * len(tracks)):
+        shot = Shot(tracks.frame(index).detections, image)
+        if drive:
+            transforms = drive.transforms(index, shot.detections.stamp_ns)
+            shot = shot._replace(lens=drive.lens(tracks.size), transforms=transforms)
+        yield shot
+    if video and index + 1 < len(tracks):
+        count = index + 1
         raise InputError(f"{video.path}: ends after {count} frames; the tracks have {len(tracks)}")
+
+
+def _messages(shot: Shot, size: ImageSize) -> Iterator[tuple[str, Any]]:
+    header = _header(shot.detections.stamp_ns, CAMERA)
+    for topic, static in (("/tf_static", True), ("/tf", False)):
+        if transforms := [_transform(each) for each in shot.transforms if each.static == static]:
+            yield topic, _new("tf2_msgs/msg/TFMessage", transforms)
+    yield "/camera_info", _camera_info(header, size, shot.lens)
+    if shot.image is not None:
+        yield "/image/compressed", _jpeg(header, shot.image, size)
+    yield "/detections", detections_message(shot.detections)
+
+
+def _header(stamp_ns: int, frame: str) -> Any:
+    stamp = _new("builtin_interfaces/msg/Time", *divmod(stamp_ns, NS_PER_S))
+    return _new("std_msgs/msg/Header", stamp, frame)
+
+
+def _transform(transform: Transform) -> Any:
+    shift = _new("geometry_msgs/msg/Vector3", *transform.translation)
+    turn = _new("geometry_msgs/msg/Quaternion", *transform.rotation)
+    return _new(
+        "geometry_msgs/msg/TransformStamped",
+        _header(transform.stamp_ns, transform.parent),
+        transform.child,
+        _new("geometry_msgs/msg/Transform", shift, turn),
+    )
 
 
 def _new(kind: str, *values: Any, **named: Any) -> Any:
     return typestore().types[kind](*values, **named)
 
 
-def _camera_info(header: Any, size: ImageSize) -> Any:
-    """Uncalibrated, which ROS marks by a zero camera matrix."""
+def _camera_info(header: Any, size: ImageSize, lens: Lens | None) -> Any:
+    """ROS marks a camera that is not calibrated by a zero matrix."""
+    matrix = lens.matrix if lens else np.zeros((3, 3))
     return _new(
         "sensor_msgs/msg/CameraInfo",
         header=header,
         height=size.height,
         width=size.width,
-        distortion_model="",
-        d=np.zeros(0),
-        k=np.zeros(9),
-        r=np.zeros(9),
-        p=np.zeros(12),
+        distortion_model="plumb_bob",
+        d=np.zeros(5),
+        k=matrix.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.column_stack([matrix, np.zeros(3)]).ravel(),
         binning_x=0,
         binning_y=0,
         roi=_new("sensor_msgs/msg/RegionOfInterest", 0, 0, 0, 0, False),
@@ -88,7 +136,8 @@ def _jpeg(header: Any, image: np.ndarray, size: ImageSize) -> Any:
     )
 
 
-def _detections(header: Any, detections: Detections) -> Any:
+def detections_message(detections: Detections) -> Any:
+    header = _header(detections.stamp_ns, CAMERA)
     origin = _new("geometry_msgs/msg/Point", 0.0, 0.0, 0.0)
     upright = _new("geometry_msgs/msg/Quaternion", 0.0, 0.0, 0.0, 1.0)
     pose = _new("geometry_msgs/msg/Pose", origin, upright)

@@ -1,7 +1,7 @@
 """Adds camera motion to a MOT file's frames, from its video or from a table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +10,17 @@ from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.recordings.bag_writer import mot_shots
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.tables import read_table
-from aol_ros.recordings.video import Video
+from aol_ros.recordings.video import Footage
 from aol_ros.trajectory.camera_path import CameraStep
 from aol_ros.trajectory.frames import Frame
 
 AFFINE_COLUMNS = ("a11", "a12", "tx", "a21", "a22", "ty")
 
 
-@dataclass(frozen=True)
 class FilmedRecording:
-    tracks: MotRecording
-    video: Video
+    def __init__(self, tracks: MotRecording, video: Footage) -> None:
+        self.tracks, self.video = tracks, video
+        self.notices, self.classes_seen = tracks.notices, tracks.classes_seen
 
     def __len__(self) -> int:
         return len(self.tracks)
@@ -29,10 +29,11 @@ class FilmedRecording:
         estimate, boxes = MotionEstimator(), np.empty((0, 4))
         scale = self.video.size.width / self.tracks.size.width
         shots = mot_shots(self.tracks, self.video)
-        for frame, (people, image) in zip(self.tracks, shots, strict=False):
+        for frame, (_, image, *_) in zip(self.tracks, shots, strict=False):
             assert image is not None
+            people = frame.detections
             step = estimate(people.stamp_ns, image, scale * boxes)
-            boxes = people.boxes[people.well_formed()]
+            boxes = people.boxes
             yield replace(frame, motion=(step,) if step else ())
 
 

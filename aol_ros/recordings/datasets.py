@@ -1,7 +1,7 @@
 """The folder of public data that pretraining and the benchmarks read (see docs/benchmarks.md)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aol_ros.errors import InputError
@@ -51,12 +51,20 @@ def eth_streams(data: Path) -> list[Stream]:
 def held_out_streams(data: Path) -> list[Stream]:
     """Tracks of the sequences whose footage had no part in pretraining or in choosing defaults."""
     return [
-        Stream(f"{row['sequence']}/{tracks.stem}", tracks, fps, size)
+        replace(stream, name=f"{stream.name}/{tracks.stem}", tracks=tracks)
         for name, sequences in HELD_OUT.items()
-        for row, fps, size in _read_index(data / name / "index.csv", "sequence")
-        if row["sequence"] in sequences
-        for tracks in sorted((data / name / row["sequence"]).glob("*.csv"))
+        for stream in sequence_streams(data, name)
+        if stream.name in sequences
+        for tracks in sorted(stream.tracks.parent.glob("*.csv"))
         if tracks.stem == "gt" or tracks.stem.startswith("tracker_")
+    ]
+
+
+def sequence_streams(data: Path, name: str) -> list[Stream]:
+    """The labelled tracks of each sequence."""
+    return [
+        Stream(row["sequence"], data / name / row["sequence"] / "gt.csv", fps, size)
+        for row, fps, size in _read_index(data / name / "index.csv", "sequence")
     ]
 
 

@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from aol_ros.recordings.bag_writer import Shot
 from aol_ros.recordings.camera_shake import Shake
 from aol_ros.recordings.rendering import render
+from aol_ros.recordings.rig import Shot
 from aol_ros.recordings.simulator import Context, Street
 from aol_ros.recordings.tracker_noise import TrackerNoise
 from aol_ros.trajectory.detections import NS_PER_S, ImageSize
@@ -36,4 +36,5 @@ def demo_shots(count: int, seed: int) -> Iterator[Shot]:
     )
     tracker = TrackerNoise(rng, crop_to=SIZE)
     for moment in islice(street.moments(rng, start_ns=NS_PER_S), count):
-        yield tracker(moment.people.select(moment.visible)), render(moment)
+        people, camera = tracker(moment.people.select(moment.visible)), moment.camera
+        yield Shot(people, render(moment), camera.lens, camera.transforms(people.stamp_ns))

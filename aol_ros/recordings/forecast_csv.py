@@ -1,33 +1,66 @@
 """Forecasts as a table with one row per person and step."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
 
 from aol_ros.recordings.tables import as_text
+from aol_ros.trajectory import windows
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.windows import AHEAD_S
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.ground import windows as ground_windows
+from aol_ros.trajectory.ground.positions import SPREADS, Positions
 
-COLUMNS = ("frame", "id", "t", "x", "y", "width", "height", "var_x", "cov_xy", "var_y")
-FORMATS = (*[".2f"] * 4, *[".5g"] * 3)
+IN_PIXELS = dict.fromkeys(("x", "y", "width", "height"), "%.2f") | dict.fromkeys(
+    SPREADS[:3], "%.5g"
+)
+IN_METRES = dict.fromkeys("xyz", "%.3f") | dict.fromkeys(SPREADS, "%.5g")
+
+# The cells that start each row of one person, and the values (steps, columns) that follow.
+Block = tuple[Sequence[object], np.ndarray]
 
 
-def write_forecasts(path: Path, answers: Iterable[tuple[int, Forecasts]]) -> int:
-    """Write each frame's number and forecasts. Returns how many forecasts there were."""
-    times = [f"{ahead:.1f}" for ahead in AHEAD_S]
+def write_forecasts(path: Path, answers: Iterable[tuple[Frame, Forecasts]]) -> int:
+    """Returns how many forecasts there were."""
+
+    def blocks() -> Iterator[Block]:
+        for frame, forecasts in answers:
+            values = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
+            for name, future in zip(forecasts.ids, values, strict=True):
+                yield (frame.number, as_text(name)), future
+
+    return _write(path, ("frame", "id"), windows.AHEAD_S, IN_PIXELS, blocks())
+
+
+def write_ground_forecasts(path: Path, answers: Iterable[tuple[Positions, Forecasts]]) -> int:
+    def blocks() -> Iterator[Block]:
+        for frame, forecasts in answers:
+            ground = frame.ground
+            values = [ground.lift(forecasts.futures), forecasts.covariances @ ground.spreads]
+            for name, future in zip(forecasts.ids, np.concatenate(values, axis=-1), strict=True):
+                yield (frame.number, as_text(name), as_text(ground.frame)), future
+
+    return _write(path, ("frame", "id", "frame_id"), ground_windows.AHEAD_S, IN_METRES, blocks())
+
+
+def _write(
+    path: Path,
+    keys: Sequence[str],
+    ahead: np.ndarray,
+    formats: dict[str, str],
+    blocks: Iterable[Block],
+) -> int:
+    # A person's rows are formatted in one go: cell by cell, writing took longer than forecasting.
+    rows = ["", *(f",{time:.1f},{','.join(formats.values())}\r\n" for time in ahead)]
     count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for frame, forecasts in answers:
-            count += len(forecasts.ids)
-            values = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
-            for name, future in zip(forecasts.ids, values.tolist(), strict=True):
-                text = as_text(name)
-                writer.writerows(
-                    (frame, text, time, *map(format, step, FORMATS))
-                    for time, step in zip(times, future, strict=True)
-                )
+        csv.writer(file).writerow([*keys, "t", *formats])
+        for cells, values in blocks:
+            csv.writer(line := StringIO()).writerow(cells)
+            start = line.getvalue().removesuffix("\r\n").replace("%", "%%")
+            file.write(start.join(rows) % tuple(values.ravel().tolist()))
+            count += 1
     return count

@@ -9,7 +9,10 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
-DETECTION_TYPES = (DETECTIONS, "yolo_msgs/msg/DetectionArray")
+DETECTIONS_3D = "vision_msgs/msg/Detection3DArray"
+YOLO = "yolo_msgs/msg/DetectionArray"
+DETECTION_TYPES = (DETECTIONS, YOLO, "ultralytics_ros/msg/YoloResult")
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CAMERA_MOTION = "aol_ros/msg/CameraMotion"
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -17,11 +20,12 @@ IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 @cache
 def typestore(package: str = "vision_msgs") -> Typestore:
-    """ROS's common types, and those of an installed package."""
+    """ROS's common types, and those of vision_msgs and of another installed package."""
     store = get_typestore(Stores.ROS2_JAZZY)
     types = {}
-    for path in Path(get_package_share_directory(package), "msg").glob("*.msg"):
-        types.update(get_types_from_msg(path.read_text("utf-8"), f"{package}/msg/{path.stem}"))
+    for name in {"vision_msgs", package}:
+        for path in Path(get_package_share_directory(name), "msg").glob("*.msg"):
+            types.update(get_types_from_msg(path.read_text("utf-8"), f"{name}/msg/{path.stem}"))
     store.register(types)
     return store
 

@@ -1,32 +1,23 @@
 """Reads ROS messages into the core's types. rclpy's messages and a bag's have the same fields."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.transforms import Transform
 from aol_ros.trajectory.camera_path import CameraStep
-from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
-from aol_ros.trajectory.poses import COCO_JOINTS
+from aol_ros.trajectory.detections import MAX_PIXELS, NS_PER_S, ImageSize
+
+DISTORTION_TERMS = (4, 5, 8, 12, 14)  # that OpenCV's pinhole models have
 
 
 def stamp_ns(message: Any) -> int:
     return _nanoseconds(message.header.stamp)
 
 
-def to_detections(message: Any) -> Detections:
-    """From vision_msgs' Detection2DArray or yolo_msgs' DetectionArray."""
-    found, keypoints = message.detections, None
-    if found and hasattr(found[0], "keypoints"):
-        sizes = [(d.bbox.size.x, d.bbox.size.y) for d in found]
-        scores, keypoints = [d.score for d in found], _keypoints(found)
-    else:
-        sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
-        scores = [max((r.hypothesis.score for r in d.results), default=np.inf) for d in found]
-    centres = [(point.x, point.y) for point in (d.bbox.center.position for d in found)]
-    boxes = np.hstack([np.reshape(centres, (-1, 2)), np.reshape(sizes, (-1, 2))])
-    ids = tuple(detection.id for detection in found)
-    return Detections(stamp_ns(message), ids, boxes, np.array(scores), keypoints)
+def frame_id(message: Any) -> str:
+    return message.header.frame_id.lstrip("/")
 
 
 def to_camera_step(message: Any) -> CameraStep:
@@ -34,21 +25,44 @@ def to_camera_step(message: Any) -> CameraStep:
     return CameraStep(_nanoseconds(message.start), stamp_ns(message), affine, size)
 
 
+def to_transforms(message: Any, static: bool) -> list[Transform]:
+    transforms = []
+    for each in message.transforms:
+        shift, turn = each.transform.translation, each.transform.rotation
+        frames = frame_id(each), each.child_frame_id.lstrip("/")
+        pose = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
+        transforms.append(Transform(stamp_ns(each), *frames, *pose, static))
+    return transforms
+
+
 def to_image_size(camera_info: Any) -> ImageSize | None:
     """The size of the published images: CameraInfo states the sensor's, before crop and binning."""
     width = (camera_info.roi.width or camera_info.width) // max(1, camera_info.binning_x)
     height = (camera_info.roi.height or camera_info.height) // max(1, camera_info.binning_y)
-    return ImageSize(width, height) if width and height else None
+    return ImageSize(width, height) if 0 < width < MAX_PIXELS and 0 < height < MAX_PIXELS else None
 
 
-def _keypoints(found: Sequence[Any]) -> np.ndarray:
-    """yolo_ros numbers the joints from 1, and leaves out the weak ones."""
-    keypoints = np.full((len(found), COCO_JOINTS, 2), np.nan)
-    for row, detection in enumerate(found):
-        for joint in detection.keypoints.data:
-            if 1 <= joint.id <= COCO_JOINTS:
-                keypoints[row, joint.id - 1] = joint.point.x, joint.point.y
-    return keypoints
+def to_lens(info: Any, rectified: bool) -> Lens | None:
+    """None for a camera that is not calibrated."""
+    rectified = rectified and bool(info.p[0])
+    matrix = np.array(
+        np.reshape(info.p, (3, 4))[:, :3] if rectified else np.reshape(info.k, (3, 3))
+    )
+    matrix[:2, 2] -= info.roi.x_offset, info.roi.y_offset
+    matrix[:2] /= np.maximum(1, [[info.binning_x], [info.binning_y]])
+    size, terms = to_image_size(info), np.array([] if rectified else info.d, dtype=float)
+    if not (
+        size
+        and np.isfinite([*matrix.flat, *terms, *info.r]).all()
+        and min(matrix.diagonal()[:2]) > 1
+    ):
+        return None
+    if rectified:
+        rotation = np.reshape(info.r, (3, 3)) if any(info.r) else np.eye(3)
+        return Lens(frame_id(info), size, matrix, rectification=rotation)
+    fisheye = info.distortion_model in ("equidistant", "fisheye")
+    count = 4 if fisheye else next((n for n in DISTORTION_TERMS if n >= len(terms)), 14)
+    return Lens(frame_id(info), size, matrix, np.pad(terms, (0, count))[:count], fisheye)
 
 
 def _nanoseconds(stamp: Any) -> int:

@@ -1,19 +1,24 @@
 """A MOTChallenge file as a recording."""
 
 import configparser
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from aol_ros.errors import InputError
+from aol_ros.intake.intake import Intake
+from aol_ros.intake.settings import DetectorSettings
+from aol_ros.notices import Notice
 from aol_ros.recordings.mot_rows import read_rows
-from aol_ros.recordings.video import Video
+from aol_ros.recordings.video import Footage
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
 from aol_ros.trajectory.frames import Frame
 
 START_NS = NS_PER_S  # a stamp of zero means "not set" in ROS
-FPS_LIMITS = (0.1, 1000)
+FPS_LIMITS = (0.1, 500)
 
 
 class MotRecording:
@@ -27,8 +32,12 @@ class MotRecording:
         path: Path,
         fps: float | None = None,
         size: ImageSize | None = None,
-        video: Video | None = None,
+        video: Footage | None = None,
+        detector: DetectorSettings | None = None,
     ) -> None:
+        self._detector = detector or DetectorSettings()
+        self.notices: Counter[Notice] = Counter()
+        self.classes_seen: set[str] = set()
         self._rows = read_rows(path)
         if (fps is None or size is None) and (known := _read_seqinfo(path) or video):
             fps, size = known.fps if fps is None else fps, size or known.size
@@ -44,16 +53,19 @@ class MotRecording:
         return int(self._rows[-1, 0]) - self._first + 1
 
     def __iter__(self) -> Iterator[Frame]:
-        return map(self.frame, range(len(self)))
+        self.notices.clear()
+        intake = Intake(self._detector, self.notices)
+        for frame in map(self.frame, range(len(self))):
+            yield replace(frame, detections=intake(frame.detections, self.size))
 
     def frame(self, index: int) -> Frame:
-        """The frame at this position, counted from 0. Past the end there are empty ones."""
+        """As the file has it, at this position from 0. Past the end there are empty ones."""
         number = self._first + index
         start, end = np.searchsorted(self._rows[:, 0], [number, number + 1])
         rows = self._rows[start:end]
         detections = Detections(
             stamp_ns=START_NS + round(index * NS_PER_S / self.fps),
-            ids=tuple(f"{track:.0f}" for track in rows[:, 1]),
+            ids=tuple("" if track < 0 else f"{track:.0f}" for track in rows[:, 1].tolist()),
             boxes=np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]]),
             scores=rows[:, 6],
         )
@@ -77,5 +89,5 @@ class _SeqInfo:
 
 def _read_seqinfo(tracks: Path) -> _SeqInfo | None:
     folder = tracks.absolute().parent
-    path = (folder.parent if folder.name == "gt" else folder) / "seqinfo.ini"
+    path = (folder.parent if folder.name in ("gt", "det") else folder) / "seqinfo.ini"
     return _SeqInfo(path) if path.is_file() else None

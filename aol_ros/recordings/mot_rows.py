@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.errors import InputError
+from aol_ros.recordings import kitti
 
 LAYOUT = "frame,id,left,top,width,height[,confidence,...]"
 # Columns are read by position, so a header that names another order must not pass unnoticed.
@@ -20,6 +21,7 @@ HEADER = (
 )
 MAX_FRAME = 10_000_000  # four days at 30 Hz; more is a column of time stamps
 PEDESTRIAN_CLASS = 1
+UNTRACKED = -1
 
 
 def read_rows(path: Path) -> np.ndarray:
@@ -28,7 +30,10 @@ def read_rows(path: Path) -> np.ndarray:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; expected rows of {LAYOUT}") from error
-    rows: dict[tuple[float, float], list[float]] = {}
+    if kitti.is_label(next(filter(str.strip, lines), "")):
+        return kitti.read_labels(path).rows
+    rows: list[list[float]] = []
+    tracked: set[tuple[float, float]] = set()
     columns = 0
     for number, line in enumerate(lines, start=1):
         try:
@@ -37,17 +42,19 @@ def read_rows(path: Path) -> np.ndarray:
                 continue
             columns = columns or len(fields)
             row = _parse(fields, columns)
-            if (row[0], row[1]) in rows:
+            if (row[0], row[1]) in tracked:
                 raise ValueError(f"id {row[1]:.0f} appears twice in frame {row[0]:.0f}")
         except (ValueError, csv.Error) as error:
             raise InputError(f"{path}, line {number}: {error}") from error
         if not (path.name.startswith("gt") and _is_ignored_label(row)):
             # MOTChallenge writes -1 for a value that is not given.
             confidence = np.inf if len(row) == 6 or row[6] == -1 else row[6]
-            rows[row[0], row[1]] = [*row[:6], confidence]
+            rows.append([*row[:6], confidence])
+            if row[1] != UNTRACKED:
+                tracked.add((row[0], row[1]))
     if not rows:
         raise InputError(f"{path}: holds no boxes; expected rows of {LAYOUT}")
-    return np.array([rows[key] for key in sorted(rows)])
+    return np.array(rows)[np.lexsort(np.transpose(rows)[::-1])]
 
 
 def _split(line: str) -> list[str]:
@@ -90,10 +97,8 @@ def _parse(fields: list[str], columns: int) -> list[float]:
     frame, track = row[:2]
     if not frame.is_integer() or not 0 <= frame <= MAX_FRAME:
         raise ValueError(f"frame {fields[0]} is not a whole number from 0 to {MAX_FRAME}")
-    if track == -1:
-        raise ValueError("id -1 marks an untracked detection; run a tracker on the file first")
-    if not track.is_integer() or not 0 <= track < 2**53:
-        raise ValueError(f"id {fields[1]} is not a whole number from 0 to 2^53")
+    if not track.is_integer() or not UNTRACKED <= track < 2**53:
+        raise ValueError(f"id {fields[1]} is not a whole number from -1 to 2^53")
     return row
 
 

@@ -6,12 +6,16 @@ from itertools import count
 
 import numpy as np
 
+from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.transforms import Transform
 from aol_ros.recordings.camera_shake import Shake, log_uniform
 from aol_ros.recordings.crowd import Crowd
+from aol_ros.recordings.rig import BASE, CAMERA, FIXED
 from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
 
 NEAREST = 1.0  # metres; nobody closer is detected
 CHANGE_OVER_S = 2.0
+TO_ODOM = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # x along the street, y to the left, z up
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,21 @@ class Camera:
     def to_pixels(self, optical: np.ndarray) -> np.ndarray:
         depth = optical[..., 2:].clip(min=0.05)
         return self.focal * optical[..., :2] / depth + np.array(self.size) / 2
+
+    @property
+    def lens(self) -> Lens:
+        matrix = np.diag([self.focal, self.focal, 1.0])
+        matrix[:2, 2] = np.array(self.size) / 2
+        return Lens(CAMERA, self.size, matrix)
+
+    def transforms(self, stamp_ns: int) -> list[Transform]:
+        base, mount = np.eye(4), np.eye(4)
+        base[:2, 3], mount[2, 3] = (TO_ODOM @ self.position)[:2], -self.position[1]
+        mount[:3, :3] = TO_ODOM @ self.rotation.T
+        return [
+            Transform.of(stamp_ns, FIXED, BASE, base),
+            Transform.of(stamp_ns, BASE, CAMERA, mount),
+        ]
 
 
 @dataclass(frozen=True)

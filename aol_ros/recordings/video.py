@@ -1,7 +1,9 @@
-"""Video files, read and written by OpenCV."""
+"""Video files and folders of frames, read and written by OpenCV."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -9,6 +11,8 @@ import numpy as np
 
 from aol_ros.errors import InputError
 from aol_ros.trajectory.detections import ImageSize
+
+PICTURES = (".jpg", ".jpeg", ".png", ".bmp")
 
 
 class Video:
@@ -36,6 +40,38 @@ class Video:
     def _open(self) -> cv2.VideoCapture:
         # Absolute, so that FFmpeg cannot take the name for a URL.
         return cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+
+
+class ImageFolder:
+    """Numbered pictures, such as MOTChallenge's img1."""
+
+    fps = None
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        pictures = (f for f in path.iterdir() if f.suffix.lower() in PICTURES and f.name[0] != ".")
+        numbered = sorted((int(n[-1]), f) for f in pictures if (n := re.findall(r"\d+", f.stem)))
+        if not numbered:
+            raise InputError(f"{path}: holds no numbered pictures, such as 000001.jpg")
+        for (before, earlier), (number, file) in pairwise(numbered):
+            if number != before + 1:
+                raise InputError(f"{path}: {file.name} is not the frame after {earlier.name}")
+        self._files = [file for _, file in numbered]
+        self.stated_frames = len(self._files)
+        self.size = ImageSize(*next(iter(self)).shape[1::-1])
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        for file in self._files:
+            if (image := cv2.imread(str(file), cv2.IMREAD_COLOR)) is None:
+                raise InputError(f"{file}: not a picture, or damaged")
+            yield image
+
+
+Footage = Video | ImageFolder
+
+
+def open_footage(path: Path) -> Footage:
+    return ImageFolder(path) if path.is_dir() else Video(path)
 
 
 @contextmanager

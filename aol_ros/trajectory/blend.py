@@ -1,5 +1,7 @@
 """Weighs experts by the errors that have been observed."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 TEMPERATURE = 0.04  # the share of the error that must be saved to outweigh the prior e-fold
@@ -11,6 +13,15 @@ FORGETTING = 40.0  # per second, for each further unit of that ratio
 LEAST_LOGIT = -15.0  # from which an expert can still come back within a few frames
 
 
+class Evidence(NamedTuple):
+    """How earlier forecasts of one frame's outcomes turned out."""
+
+    misses: np.ndarray  # (outcomes, experts, 2)
+    errors: np.ndarray  # (experts,) the sums of their lengths
+    published: np.ndarray  # (outcomes, 2) the misses of the blend
+    steps: np.ndarray  # (outcomes,) how far ahead they were forecast
+
+
 class Blend:
     """Finds the mixture that would have had the least error lately.
 
@@ -18,28 +29,24 @@ class Blend:
     their misses, not their errors alone.
     """
 
-    def __init__(self, experts: int, memory: float) -> None:
-        self._memory = memory
+    def __init__(self, experts: int) -> None:
         self._products = np.zeros((experts, experts))
         self._outcomes = self._scored_at = 0.0
         self._logits = np.zeros(experts)
         self._latest = np.zeros(experts + 1)  # errors, ending with those of what was published
 
-    def score(
-        self, misses: np.ndarray, published: np.ndarray, steps: np.ndarray, now: float
-    ) -> None:
-        """Each expert's misses (outcomes, experts, 2), and those of what was published."""
+    def score(self, evidence: Evidence, now: float, memory: float) -> None:
+        misses, errors, published, steps = evidence
         elapsed, distances = now - self._scored_at, np.hypot(*published.T)
-        errors = np.hypot(misses[..., 0], misses[..., 1]).sum(axis=0)
         self._latest = np.exp(-elapsed / LATEST_S) * self._latest + np.r_[errors, distances.sum()]
         # An expert who is suddenly far better than the blend means that the place has changed.
         surprise = max(0, self._latest[-1] / (self._latest.min() + 1e-9) - USUAL_REGRET)
-        fading = np.exp(-elapsed * (1 / self._memory + FORGETTING * surprise))
+        fading = np.exp(-elapsed * (1 / memory + FORGETTING * surprise))
         # Divided by the distance, squares sum like distances, and an id switch counts for little.
         scales = np.sqrt((distances + 0.3 * distances.mean() + 1e-6) * (steps + 1))
         rows = (misses / scales[:, None, None]).swapaxes(0, 1).reshape(misses.shape[1], -1)
         self._products = fading * self._products + rows @ rows.T
-        self._outcomes = np.exp(-elapsed / self._memory) * self._outcomes + len(misses)
+        self._outcomes = np.exp(-elapsed / memory) * self._outcomes + len(misses)
         self._scored_at = now
 
     def inherit(self, expert: int, source: int) -> None:

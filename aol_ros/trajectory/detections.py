@@ -1,6 +1,5 @@
-"""What a tracker reports for one camera frame."""
+"""What a detector reports for one camera frame."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -11,6 +10,7 @@ NS_PER_S = 1_000_000_000
 # No camera is this large or this fine; boxes beyond would overflow float32 in the network.
 MAX_PIXELS = 1e5
 MIN_PIXELS = 1e-3
+NOT_LEARNED = -1.0  # a score below any `min_confidence`
 
 
 class ImageSize(NamedTuple):
@@ -35,6 +35,7 @@ class Detections:
     boxes: np.ndarray  # (n, 4) centre x, centre y, width, height in pixels
     scores: np.ndarray  # (n,) infinite where the tracker gives none
     keypoints: np.ndarray | None = None  # (n, 17, 2) COCO's joints in pixels; NaN where not found
+    classes: tuple[str, ...] = ()  # if the detector names them
 
     @classmethod
     def none(cls, stamp_ns: int = 0) -> "Detections":
@@ -43,14 +44,10 @@ class Detections:
     def select(self, keep: np.ndarray) -> "Detections":
         ids = tuple(compress(self.ids, keep))
         keypoints = None if self.keypoints is None else self.keypoints[keep]
-        return Detections(self.stamp_ns, ids, self.boxes[keep], self.scores[keep], keypoints)
+        boxes, classes = self.boxes[keep], tuple(compress(self.classes, keep))
+        return Detections(self.stamp_ns, ids, boxes, self.scores[keep], keypoints, classes)
 
     def well_formed(self) -> np.ndarray:
         """Which boxes are finite and have an area."""
         in_range = (np.abs(self.boxes) < MAX_PIXELS).all(axis=1)
         return in_range & (self.boxes[:, 2:] > MIN_PIXELS).all(axis=1)
-
-    def identified(self) -> np.ndarray:
-        """Which boxes carry an id that is theirs alone."""
-        counts = Counter(self.ids)
-        return np.array([name != "" and counts[name] == 1 for name in self.ids], dtype=bool)

@@ -1,43 +1,55 @@
 """Adaptive Online Learning, using only what has already been observed."""
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
+from aol_ros.tensor_files import nested, within
+from aol_ros.trajectory.blend import Evidence
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.lines import LINES
-from aol_ros.trajectory.master import Master
-from aol_ros.trajectory.methods import FROZEN, METHODS, Method
+from aol_ros.trajectory.ground.positions import Positions
+from aol_ros.trajectory.lines import LINES, line_velocities
+from aol_ros.trajectory.master import Master, Snapshot
+from aol_ros.trajectory.methods import METHODS, Method
 from aol_ros.trajectory.outcomes import Arrivals, Outcomes
 from aol_ros.trajectory.panel import Panel
 from aol_ros.trajectory.pool import MIRROR
-from aol_ros.trajectory.scene import Scene
+from aol_ros.trajectory.scoreboard import Scoreboard
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.uncertainty import Calibration, difficulty
-from aol_ros.trajectory.weights import channels_for
+from aol_ros.trajectory.view import View
+from aol_ros.trajectory.weights import space_of
 
 # What is noted with each forecast until its outcome is known.
 PUBLISHED, DIFFICULTY, EXPERTS = 0, 1, 2
 
 
 class Forecaster:
-    """Call `step` for every message, and `master.train` every `train_period` on any thread."""
+    """Call `step` for every message, and `master.train` every `train_period` on any thread.
+
+    The network decides the space: frames of boxes for most, positions for those on the ground.
+    """
 
     def __init__(
         self, network: nn.Module, settings: ForecasterSettings, method: Method | None = None
     ) -> None:
-        method = FROZEN if settings.frozen else method or METHODS[settings.method]
-        self.settings = settings
-        self.scene = Scene(settings, channels_for(network))
+        method = method or METHODS[settings.method]
+        self.settings, self.space = settings, space_of(network)
+        self.scene = self.space.scene(settings)
         self.master = Master(network, settings, method)
         self.panel = Panel(network, settings, method)
-        self._calibration = Calibration()
-        self._outcomes = Outcomes(EXPERTS + self.panel.capacity, channels_for(network))
+        self.calibration = Calibration(len(self.space.ahead))
+        self.scoreboard = Scoreboard()
+        self._outcomes = Outcomes(self.space, EXPERTS + self.panel.capacity)
         self._mirrored = self.master.snapshot
-        self.opinions = np.empty(0)  # each expert's offsets for the latest frame
+        self._confident: set[bool] = set()
+        # For evaluation: each expert's offsets for the latest frame, and the length of their unit.
+        self.opinions, self.extent = np.empty(0), 1.0
 
-    def step(self, frame: Frame) -> Forecasts:
+    def step(self, frame: Frame | Positions) -> Forecasts:
         view = self.scene.observe(frame)
+        self._confident.update(view.confident.tolist())
 
         # Score earlier forecasts on what has just happened, and only then let the master learn it.
         arrivals = self._outcomes.collect(self.scene.tracks, view.time)
@@ -45,26 +57,54 @@ class Forecaster:
             self._score(arrivals, view.time)
         if not self.settings.frozen:
             self.master.offer(arrivals)
+            if (snapshot := self.master.snapshot) is not self._mirrored:
+                self.panel.pool.mirror(snapshot.weights)
+                self._mirrored = snapshot
 
-        if (snapshot := self.master.snapshot) is not self._mirrored:
-            self.panel.pool.mirror(snapshot.weights)
-            self._mirrored = snapshot
-
-        self.opinions = self.panel.forecast(view.windows)
+        velocities = line_velocities(view.windows, self.space.dims)
+        self.opinions, self.extent = self.panel.forecast(view.windows, velocities), max(view.size)
         offsets = np.tensordot(self.panel.weights.astype(np.float32), self.opinions, axes=1)
-        difficulties = difficulty(view.windows)
+        difficulties = difficulty(view.windows, velocities, self.space.least_motion(view.windows))
+        if self._outcomes.wants(view):
+            self._expect(view, offsets, difficulties)
+        covariances = self.calibration.covariances(difficulties)
+        rounds = self.master.snapshot.rounds if self.settings.frozen else self._mirrored.rounds
+        return Forecasts.of(view, offsets, covariances, self.panel.favourite, rounds)
 
+    @property
+    def only_unsure(self) -> bool:
+        """Some weak boxes are normal; nothing else means that the detector leaves scores unset."""
+        return self._confident == {False}
+
+    def retune(self, settings: ForecasterSettings) -> None:
+        """Take up the settings that may change at run time."""
+        self.settings = self.scene.settings = self.master.settings = self.panel.settings = settings
+
+    def learned(self) -> dict[str, Tensor]:
+        snapshot = self.master.snapshot
+        counts = {"counts": torch.tensor([snapshot.rounds, snapshot.steps])}
+        parts = {"panel": self.panel.learned(), "calibration": self.calibration.learned()}
+        return counts | nested({"master": snapshot.weights, **parts})
+
+    def resume(self, learned: dict[str, Tensor]) -> None:
+        self.master.resume(Snapshot(within(learned, "master"), *learned["counts"].tolist()))
+        self.panel.resume(within(learned, "panel"))
+        self.calibration.resume(within(learned, "calibration"))
+
+    def _expect(self, view: View, offsets: np.ndarray, difficulties: np.ndarray) -> None:
         notes = np.zeros((EXPERTS + self.panel.capacity, *offsets.shape[:2], 2), dtype=np.float32)
         notes[PUBLISHED], notes[DIFFICULTY] = offsets[..., :2], difficulties[:, None, None]
         notes[EXPERTS:][: len(self.opinions)] = self.opinions[..., :2]
         self._outcomes.expect(view, notes)
-        covariances = self._calibration.covariances(difficulties)
-        return Forecasts.of(view, offsets, covariances, self.panel.favourite, snapshot.rounds)
 
     def _score(self, arrivals: Arrivals, now: float) -> None:
         misses = arrivals.notes - arrivals.offsets[:, None]
-        published = misses[:, PUBLISHED]
-        self._calibration.score(arrivals.steps, published / arrivals.notes[:, DIFFICULTY])
-        self.panel.score(misses[:, EXPERTS:], published, arrivals.steps, now)
+        published, experts = misses[:, PUBLISHED], misses[:, EXPERTS:]
+        errors = np.sqrt(misses[..., 0] ** 2 + misses[..., 1] ** 2).sum(axis=0)
+        self.calibration.score(arrivals.steps, published / arrivals.notes[:, DIFFICULTY])
+        self.scoreboard.add(errors[PUBLISHED], errors[EXPERTS:][:LINES], now)
+        if self.settings.frozen:
+            return
+        self.panel.score(Evidence(experts, errors[EXPERTS:], published, arrivals.steps), now)
         if (copy := self.panel.review(now)) is not None:
             self._outcomes.inherit(EXPERTS + copy, EXPERTS + LINES + MIRROR)

@@ -4,22 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.scene import View
-from aol_ros.trajectory.windows import BOX, CORNER, SEEN
+from aol_ros.trajectory.view import View
 
 CHI2_90 = 4.605  # the squared Mahalanobis radius that holds 90% of a 2-D Gaussian
 SMALLEST_SHARE = 0.1  # of its present size, below which no forecast box shrinks
-LEAST_VARIANCE = 1e-3  # square pixels; keeps a covariance invertible when it is rounded
+LEAST_VARIANCE = 1e-3  # keeps a covariance invertible when it is rounded
 
 
 @dataclass(frozen=True)
 class Forecasts:
-    """Boxes are centre x, centre y, width and height in pixels, and lie STEP_S apart."""
+    """States lie one step apart: a box's centre and size in pixels, or a position in metres."""
 
     ids: tuple[str, ...]
-    histories: list[np.ndarray]  # per person (k, 4), oldest first, ending with the present box
-    futures: np.ndarray  # (n, horizon, 4), starting one step ahead
-    covariances: np.ndarray  # (n, horizon, 3) of their centres: var x, cov xy and var y
+    histories: list[np.ndarray]  # per person (k, dims), oldest first, ending with the present
+    futures: np.ndarray  # (n, horizon, dims), starting one step ahead
+    covariances: np.ndarray  # (n, horizon, 3) of their positions: var x, cov xy and var y
     member: int  # the pool member that had most weight in them
     training_rounds: int  # behind the master's weights at that moment
 
@@ -32,15 +31,18 @@ class Forecasts:
         member: int,
         training_rounds: int,
     ) -> "Forecasts":
-        extent, now = max(view.size), view.boxes[:, None]
+        extent, dims = max(view.size), view.states.shape[1]
+        now = (view.states + view.corrections)[:, None]
         futures = now + offsets * extent
         futures[..., 2:] = np.maximum(futures[..., 2:], SMALLEST_SHARE * now[..., 2:])
 
-        past = view.windows[..., BOX] * extent
-        past[..., :2] += view.windows[..., CORNER] * extent
-        lengths = 1 + (view.windows[..., SEEN] > 0.999).sum(axis=(1, 2))
-        histories = [boxes[-length:] for boxes, length in zip(past, lengths, strict=True)]
-        spreads = (covariances[..., (0, 0, 1), (0, 1, 1)] * extent**2).astype(np.float32)
+        past = now + (view.windows[..., :dims] - view.windows[:, -1:, :dims]) * extent
+        lengths = 1 + (view.windows[..., dims] > 0.999).sum(axis=1)
+        histories = [states[-k:] for states, k in zip(past, lengths.tolist(), strict=True)]
+        covariances = covariances * extent**2
+        if view.doubts is not None:
+            covariances += view.doubts[:, None]
+        spreads = covariances[..., (0, 0, 1), (0, 1, 1)].astype(np.float32)
         spreads[..., ::2] += LEAST_VARIANCE
         return cls(
             view.ids, histories, futures.astype(np.float32), spreads, member, training_rounds
@@ -53,3 +55,9 @@ def ellipse(centre: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return centre + circle * np.sqrt(CHI2_90 * variances.clip(min=0)) @ axes.T
+
+
+def squared_radii(misses: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """The squared Mahalanobis length of each miss."""
+    (dx, dy), (xx, xy, yy) = np.moveaxis(misses, -1, 0), np.moveaxis(covariances, -1, 0)
+    return (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)

@@ -6,18 +6,17 @@ import torch
 from torch import Tensor
 
 from aol_ros.trajectory.samples import WEIGHT
-from aol_ros.trajectory.windows import BOX, HORIZON_STEPS
 
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
-def displacement_loss(forecasts: Tensor, windows: Tensor, futures: Tensor) -> Tensor:
+def displacement_loss(forecasts: Tensor, futures: Tensor, emphasis: Tensor) -> Tensor:
     """Mean distance over the known steps. Unlike squared error, it shrugs off id switches."""
     known, miss = futures[..., WEIGHT], forecasts - futures[..., :WEIGHT]
-    distance = miss[..., :2].norm(dim=-1) + 0.25 * miss[..., 2:].norm(dim=-1)
-    # Between pixels, which favour close people, and box heights, which favour distant ones.
-    height = windows[:, -1, BOX][:, 3:]
-    weight = (height + 0.02).rsqrt() / torch.arange(3, HORIZON_STEPS + 3, device=miss.device).sqrt()
+    distance = miss[..., :2].norm(dim=-1)
+    if miss.shape[-1] > 2:  # a box's size
+        distance = distance + 0.25 * miss[..., 2:].norm(dim=-1)
+    weight = emphasis / torch.arange(3, miss.shape[1] + 3, device=miss.device).sqrt()
     return 100 * (distance * weight * known).sum() / known.sum().clamp(min=1)
 
 

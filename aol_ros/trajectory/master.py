@@ -2,20 +2,19 @@
 
 from collections import deque
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from aol_ros.devices import choose_device
-from aol_ros.trajectory.losses import Loss, displacement_loss
+from aol_ros.trajectory.losses import Loss
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.outcomes import Arrivals
 from aol_ros.trajectory.samples import Replay, Samples
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import channels_for
-from aol_ros.trajectory.windows import CAMERA
+from aol_ros.trajectory.weights import space_of
 
 PARTIAL_SHARE = 0.25  # of each batch, drawn from samples whose future is still arriving
 AVERAGING = 0.1  # weight of the latest round in the weights that are handed out
@@ -29,8 +28,9 @@ Weights = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Snapshot:
-    rounds: int
     weights: Weights
+    rounds: int = 0
+    steps: int = 0
 
 
 class Master:
@@ -40,16 +40,17 @@ class Master:
     """
 
     def __init__(self, network: nn.Module, settings: ForecasterSettings, method: Method) -> None:
-        self._settings, self._method = settings, method
+        self.settings, self._method, self._space = settings, method, space_of(network)
         # In evaluation mode throughout: a few people's samples would wreck batch norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
-        rate = settings.learning_rate if method.replay else PAPER_LEARNING_RATE
-        self._optimizer = torch.optim.Adam(self._network.parameters(), rate, fused=True)
+        self._optimizer = torch.optim.Adam(self._network.parameters(), fused=True)
         self._rng = np.random.default_rng(settings.seed)
-        self._replay = Replay(settings.replay_size, channels_for(network))
+        self._replay = Replay(self._space, settings.replay_size)
         self._inbox: deque[Samples] = deque(maxlen=INBOX_FRAMES)
-        self._partial = Samples.blank(0, channels_for(network))
-        self.snapshot = Snapshot(0, parameters_of(network))
+        self._partial = Samples.blank(self._space)
+        self.snapshot = Snapshot(parameters_of(network))
+        self.restarts = 0
+        self._restart_from: Weights | None = None
 
     def offer(self, arrivals: Arrivals) -> None:
         if self._method.partial_futures:
@@ -57,33 +58,58 @@ class Master:
         if len(arrivals.finished) or (len(arrivals.steps) and self._method.partial_futures):
             self._inbox.append(arrivals.finished)
 
+    def resume(self, snapshot: Snapshot) -> None:
+        """Go on from these weights, with nothing else remembered. Not while a round is running."""
+        with torch.no_grad():
+            for name, weights in self._network.named_parameters():
+                weights.copy_(snapshot.weights[name])
+        self._optimizer.state.clear()
+        self._replay.clear()
+        self.snapshot = snapshot
+
+    def restart(self, weights: Weights) -> None:
+        """Roll back to these weights, as the next round begins."""
+        self._restart_from = {name: each.clone() for name, each in weights.items()}
+        self.restarts += 1
+
     def train(self) -> None:
         """One round. Without news it does nothing, so that an idle master cannot overfit."""
+        if weights := self._restart_from:
+            self._restart_from = None
+            self.resume(replace(self.snapshot, weights=weights))
         if not self._inbox:
             return
         newest = Samples.join([self._inbox.popleft() for _ in range(len(self._inbox))])
         self._replay.add(newest)
-        if not len(self._partial) + len(self._replay):
+        partial, settings, method = self._partial, self.settings, self._method
+        if not len(partial) + len(self._replay):
             return
-        method = self._method
-        for _ in range(self._settings.train_steps if method.replay else PAPER_EPOCHS):
-            batch = self._batch(self._partial) if method.replay else newest
-            batch = batch.half_mirrored() if method.mirroring else batch
-            descend(self._network, self._optimizer, batch, displacement_loss)
+        rate = settings.learning_rate if method.replay else PAPER_LEARNING_RATE
+        self._optimizer.param_groups[0]["lr"] = rate
+        steps = settings.train_steps if method.replay else PAPER_EPOCHS
+        for _ in range(steps):
+            batch = self._batch(partial) if method.replay else newest
+            batch = batch.half_mirrored(self._space) if method.mirroring else batch
+            descend(self._network, self._optimizer, batch, self._space.loss)
         before, share = self.snapshot, AVERAGING if method.averaging else 1.0
         averaged = {
-            name: before.weights[name].lerp(weights.detach().cpu(), share)
-            for name, weights in self._network.named_parameters()
+            name: before.weights[name].lerp(trained.detach().cpu(), share)
+            for name, trained in self._network.named_parameters()
         }
-        self.snapshot = Snapshot(before.rounds + 1, averaged)
+        if torch.stack([each.sum() for each in averaged.values()]).isfinite().all():
+            self.snapshot = Snapshot(averaged, before.rounds + 1, before.steps + steps)
+        else:
+            self.restart(before.weights)
 
     def _batch(self, partial: Samples) -> Samples:
-        size, past = self._settings.batch_size, len(self._replay)
+        size, past = self.settings.batch_size, len(self._replay)
         share = max(PARTIAL_SHARE, len(partial) / (len(partial) + past)) if len(partial) else 0
         fresh = round(size * share)
         replayed = self._replay.draw(size - fresh, self._rng)
         batch = Samples.join([partial.draw(fresh, self._rng), replayed])
-        batch.windows[np.arange(size) % 4 < 2, :, CAMERA] = 0  # members are asked without it too
+        batch.windows[np.arange(size) % 4 < 2, :, self._space.aids] = (
+            0  # members are asked both ways
+        )
         return batch
 
 

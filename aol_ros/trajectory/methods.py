@@ -25,4 +25,3 @@ METHODS = {
     "paper": _PAPER,
     "b_aol": replace(_PAPER, copies=False),
 }
-FROZEN = METHODS["lone_master"]

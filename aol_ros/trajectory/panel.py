@@ -1,14 +1,16 @@
 """The experts that are asked: straight lines and the pool. Decides who answers, and who stays."""
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
-from aol_ros.trajectory.blend import Blend
+from aol_ros.tensor_files import nested, within
+from aol_ros.trajectory.blend import Blend, Evidence
 from aol_ros.trajectory.lines import LINES, line_forecasts
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.pool import MIRROR, Pool
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.windows import CAMERA, without_camera
+from aol_ros.trajectory.weights import space_of
 
 PRETRAINED = 1  # the member that stays as it came, where contexts are kept
 LINE_PRIORS = np.array([0.02, 0.05, 0.1, 0.2, 0.2])  # the longer spans are the safer guess
@@ -20,10 +22,10 @@ class Panel:
     """Experts are numbered with the lines first: member m is expert LINES + m."""
 
     def __init__(self, network: nn.Module, settings: ForecasterSettings, method: Method) -> None:
-        self._settings, self._method = settings, method
+        self.settings, self._method, self._space = settings, method, space_of(network)
         self.pool = Pool(network, settings.pool_size if method.copies else 1)
         self.capacity = LINES + self.pool.capacity
-        self._blend = Blend(self.capacity, settings.error_memory)
+        self._blend = Blend(self.capacity)
         self._latest_errors = np.zeros(self.pool.capacity)
         self._new_errors = np.zeros(self.pool.capacity)  # since the last review
         self._last_used = np.full(self.pool.capacity, -np.inf)
@@ -31,37 +33,39 @@ class Panel:
         self._reviewed_at = 0.0
         if method.contexts and self.pool.capacity > 1:
             self.pool.keep_mirror(PRETRAINED)
-        self.weights = self._weigh()
+        # Frozen from the start, the pretrained network answers alone.
+        alone = np.eye(LINES + self.pool.size)[LINES + MIRROR]
+        self.weights = alone if settings.frozen else self._weigh()
 
     @property
     def favourite(self) -> int:
         """The member with the most weight."""
         return int(self.weights[LINES:].argmax())
 
-    def forecast(self, windows: np.ndarray) -> np.ndarray:
-        """Box offsets (experts, n, horizon, 4)."""
-        if windows[..., CAMERA].any():
+    def forecast(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
+        """Offsets (experts, n, horizon, dims)."""
+        if windows[..., self._space.aids].any():
             # Boxes often do not follow the camera as the background does: trackers smooth them,
             # and parallax differs. Asked both ways, a member gains from it and is seldom misled.
-            both = self.pool.forecast(np.concatenate([windows, without_camera(windows)]))
-            members = (both[:, : len(windows)] + both[:, len(windows) :]) / 2
+            both = np.concatenate([windows, windows])
+            both[len(windows) :, :, self._space.aids] = 0
+            answers = self.pool.forecast(both)
+            members = (answers[:, : len(windows)] + answers[:, len(windows) :]) / 2
         else:
             members = self.pool.forecast(windows)
-        return np.concatenate([line_forecasts(windows), members])
+        return np.concatenate([line_forecasts(line_velocities, len(self._space.ahead)), members])
 
-    def score(
-        self, misses: np.ndarray, published: np.ndarray, steps: np.ndarray, now: float
-    ) -> None:
-        """Reweigh by each expert's misses (outcomes, capacity, 2) and those before them."""
-        self._blend.score(misses, published, steps, now)
-        self._latest_errors = np.hypot(misses[:, LINES:, 0], misses[:, LINES:, 1]).sum(axis=0)
+    def score(self, evidence: Evidence, now: float) -> None:
+        """Reweigh the experts by this evidence and by what came before it."""
+        self._blend.score(evidence, now, self.settings.error_memory)
+        self._latest_errors = evidence.errors[LINES:].copy()
         self._new_errors += self._latest_errors
         self.weights = self._weigh()
         self._last_used[self.favourite] = now
 
     def review(self, now: float) -> int | None:
         """Keep a copy of the mirror if it was the best on new outcomes. Returns the new expert."""
-        period = self._settings.review_period if self._method.blending else 0
+        period = self.settings.review_period if self._method.blending else 0
         if now - self._reviewed_at < period or not self._new_errors.any():
             return None
         mirror_error, *others = self._new_errors[: self.pool.size]
@@ -76,11 +80,29 @@ class Panel:
         self.weights = self._weigh()
         return LINES + place
 
+    def learned(self) -> dict[str, Tensor]:
+        """Without the errors, which belong to the place where the robot was."""
+        size = self.pool.size
+        members = {name: stacked[:size] for name, stacked in self.pool.weights.items()}
+        ranks = torch.tensor(self._made_at[:size].argsort(kind="stable").argsort())
+        return {"shares": torch.tensor(self.weights), "ranks": ranks} | nested({"members": members})
+
+    def resume(self, learned: dict[str, Tensor]) -> None:
+        """A smaller pool takes the first members."""
+        size, members = min(len(learned["ranks"]), self.pool.capacity), within(learned, "members")
+        for name, stacked in self.pool.weights.items():
+            stacked[:size] = members[name][:size]
+        self.pool.size = max(self.pool.size, size)
+        self._made_at[:size] = self._last_used[:size] = learned["ranks"][:size].numpy() - 1000
+        self.weights = np.zeros(LINES + self.pool.size)
+        self.weights[: LINES + size] = learned["shares"][: LINES + size].numpy()
+        self.weights[LINES + MIRROR] += 1 - self.weights.sum()
+
     def _weigh(self) -> np.ndarray:
         size = self.pool.size
         if not self._method.blending:
             return np.eye(LINES + size)[LINES + self._latest_errors[:size].argmin()]
-        lines = LINE_PRIORS * self._method.lines
+        lines = LINE_PRIORS * self._space.line_trust * self._method.lines
         return self._blend.weights(np.array([*lines, MIRROR_PRIOR, *[COPY_PRIOR] * (size - 1)]))
 
     def _vacancy(self) -> int | None:

@@ -8,15 +8,16 @@ from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
 from aol_ros.trajectory.master import Weights, parameters_of
-from aol_ros.trajectory.windows import HORIZON_STEPS
+from aol_ros.trajectory.weights import space_of
 
 MIRROR = 0
-FARTHEST = 5.0  # images; a forecast beyond, or one that is not a number, is cut down to this
+FARTHEST = 5.0  # in the windows' units; a forecast beyond, or not a number, is cut down to this
 
 
 class Pool:
     def __init__(self, network: nn.Module, capacity: int) -> None:
         self._network = deepcopy(network).eval()
+        self._space = space_of(network)
         self.capacity = capacity
         self.size = 1
         self.weights = {
@@ -38,9 +39,9 @@ class Pool:
 
     @torch.inference_mode()
     def forecast(self, windows: np.ndarray) -> np.ndarray:
-        """Box offsets (size, n, horizon, 4) from every member."""
+        """Offsets (size, n, horizon, dims) from every member."""
         if not len(windows):
-            return np.empty((self.size, 0, HORIZON_STEPS, 4), dtype=np.float32)
+            return np.empty((self.size, 0, len(self._space.ahead), self._space.dims), np.float32)
 
         def ask(weights: Weights) -> Tensor:
             return functional_call(self._network, weights, (torch.from_numpy(windows),))

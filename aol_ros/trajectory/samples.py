@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.windows import CHANNELS, HORIZON_STEPS, PAST_S, mirrored
+from aol_ros.trajectory.space import Space
 
-WEIGHT = 4  # the channel of a future that says how much a step counts; 0 until it is known
+WEIGHT = -1  # the channel of a future that says how much a step counts; 0 until it is known
 
 
 @dataclass(frozen=True)
 class Samples:
     windows: np.ndarray  # (n, history, channels)
-    futures: np.ndarray  # (n, horizon, 5) offsets from the latest box, and a weight
+    futures: np.ndarray  # (n, horizon, dims + 1) offsets from the latest state, and a weight
 
     @classmethod
-    def blank(cls, count: int = 0, channels: int = CHANNELS) -> "Samples":
+    def blank(cls, space: Space, count: int = 0) -> "Samples":
         return cls(
-            np.zeros((count, len(PAST_S), channels), dtype=np.float32),
-            np.zeros((count, HORIZON_STEPS, WEIGHT + 1), dtype=np.float32),
+            np.zeros((count, len(space.past), space.channels), dtype=np.float32),
+            np.zeros((count, len(space.ahead), space.dims + 1), dtype=np.float32),
         )
 
     @classmethod
@@ -42,10 +42,10 @@ class Samples:
     def draw(self, count: int, rng: np.random.Generator) -> "Samples":
         return self[rng.integers(len(self), size=count)]
 
-    def half_mirrored(self) -> "Samples":
+    def half_mirrored(self, space: Space) -> "Samples":
         """A copy, with every other sample flipped left to right."""
         batch = Samples(self.windows.copy(), self.futures.copy())
-        batch.windows[::2] = mirrored(batch.windows[::2])
+        batch.windows[::2] = space.mirrored(batch.windows[::2])
         batch.futures[::2, :, 0] *= -1
         return batch
 
@@ -53,12 +53,15 @@ class Samples:
 class Replay:
     """The latest samples, in a ring."""
 
-    def __init__(self, capacity: int, channels: int) -> None:
-        self._ring = Samples.blank(capacity, channels)
+    def __init__(self, space: Space, capacity: int) -> None:
+        self._ring = Samples.blank(space, capacity)
         self._written = 0
 
     def __len__(self) -> int:
         return min(self._written, len(self._ring))
+
+    def clear(self) -> None:
+        self._written = 0
 
     def add(self, samples: Samples) -> None:
         samples = samples[-len(self._ring) :]

@@ -1,23 +1,28 @@
-"""Recent boxes of everyone in view, readable at any time between frames."""
+"""The recent past of everyone in view, readable at any time between frames."""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from aol_ros.notices import MAX_PEOPLE
+
 TOLERANCE_S = 1e-6  # stamps are rounded to nanoseconds; sums of steps are not
-# An id that moves or grows faster than this has passed to someone else.
-JUMP_HEIGHTS = 1.0
-JUMP_IMAGES_PER_S = 1.0
-JUMP_SIZE_RATIO = 3.0
+MAX_TRACKS = 2 * MAX_PEOPLE  # against a tracker that invents new ids in every frame
+
+# From tracks' last cells, their new ones and the time between: which ids are someone else's now.
+JumpTest = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 class Tracks:
     """A table with a row per frame and a column per track.
 
-    A cell holds a box, whether the tracker was confident of it, and perhaps a pose. Outside its
+    A cell holds a state, whether it is confident, and whatever else its space needs. Outside its
     life a track repeats its first or last cell, and a short gap is interpolated once it has
     closed, so the table has no holes and everyone is resampled in one operation.
     """
 
-    def __init__(self, span: float, max_gap: float, cell_size: int = 5) -> None:
+    def __init__(self, span: float, max_gap: float, cell_size: int, jumped: JumpTest) -> None:
+        self._jumped = jumped
         self._span = max(span, max_gap)
         self._max_gap = max_gap
         self._times = np.empty(0)
@@ -29,16 +34,17 @@ class Tracks:
         self.last_seen = np.empty(0)
 
     def update(
-        self, now: float, ids: tuple[str, ...], cells: np.ndarray, image_extent: float
+        self, now: float, ids: tuple[str, ...], cells: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Add a frame. Returns each box's column, and whether its id was seen recently."""
+        """Add a frame. Returns each id's column, and whether it was seen recently."""
         self._forget(before=now - self._span)
         # Of the columns that share an id, the latest wins.
-        column_of = {self._ids[c]: c for c in np.flatnonzero(self.alive(now))}
+        column_of = {self._ids[c]: c for c in np.flatnonzero(self.alive(now)).tolist()}
         columns = np.array([column_of.get(name, -1) for name in ids], dtype=int)
         known = columns >= 0
         new = ~known
-        new[known] = self._jumped(now, columns[known], cells[known], image_extent)
+        if len(old := columns[known]):
+            new[known] = self._jumped(self._cells[-1, old], cells[known], now - self.last_seen[old])
 
         last_row = self._cells[-1:] if len(self._times) else np.empty((1, 0, cells.shape[1]))
         self._cells = np.concatenate([self._cells, last_row])
@@ -53,23 +59,29 @@ class Tracks:
 
     def at(self, times: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Cells interpolated at `times`; the two arguments broadcast."""
+        before, after, share = self._rows_around(times)
+        start, end = self._cells[before, columns], self._cells[after, columns]
+        return start + share[..., None] * (end - start)
+
+    def resample(self, times: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
+        """Cells (columns, times, cell size), all at the same times."""
+        if not len(self._times):
+            return np.empty((0, len(times), self._cells.shape[2]))
+        before, after, share = self._rows_around(times)
+        start, end = self._cells[before][:, columns], self._cells[after][:, columns]
+        return (start + share[:, None, None] * (end - start)).swapaxes(0, 1)
+
+    def seconds_seen(self, times: np.ndarray) -> np.ndarray:
+        """For how long each track existed in the step up to each of these times."""
+        lived = np.minimum(np.maximum(times, self.first_seen[:, None]), self.last_seen[:, None])
+        seconds = np.zeros_like(lived)
+        seconds[:, 1:] = lived[:, 1:] - lived[:, :-1]
+        return seconds
+
+    def _rows_around(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         row = np.interp(times, self._times, np.arange(len(self._times)))
         before = row.astype(int)
-        after = np.minimum(before + 1, len(self._times) - 1)
-        start, end = self._cells[before, columns], self._cells[after, columns]
-        return start + (row - before)[..., None] * (end - start)
-
-    def _jumped(
-        self, now: float, columns: np.ndarray, cells: np.ndarray, image_extent: float
-    ) -> np.ndarray:
-        if not len(columns):
-            return np.empty(0, dtype=bool)
-        last = self._cells[-1, columns]
-        elapsed = now - self.last_seen[columns]
-        reach = JUMP_HEIGHTS * last[:, 3] + JUMP_IMAGES_PER_S * image_extent * elapsed
-        moved = np.linalg.norm(cells[:, :2] - last[:, :2], axis=1)
-        grew = np.abs(np.log(cells[:, 3] / last[:, 3]))
-        return (moved > reach) | (grew > np.log(JUMP_SIZE_RATIO))
+        return before, np.minimum(before + 1, len(self._times) - 1), row - before
 
     def _extend(self, now: float, columns: np.ndarray, cells: np.ndarray) -> None:
         since = self.last_seen[columns]
@@ -95,6 +107,8 @@ class Tracks:
         first_row = max(0, int(np.searchsorted(self._times, before)) - 1)
         self._times, self._cells = self._times[first_row:], self._cells[first_row:]
         keep = np.flatnonzero(self.last_seen >= before - TOLERANCE_S)
+        if len(keep) > MAX_TRACKS:
+            keep = np.sort(np.argsort(self.last_seen)[-MAX_TRACKS:])
         if len(keep) < len(self._ids):
             self._cells = self._cells[:, keep]
             self._ids = [self._ids[c] for c in keep]

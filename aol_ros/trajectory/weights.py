@@ -8,18 +8,29 @@ from torch import nn
 
 from aol_ros.errors import InputError
 from aol_ros.tensor_files import Format
+from aol_ros.trajectory.ground.space import GROUND
+from aol_ros.trajectory.image_space import IMAGE, IMAGE_WITH_POSE
 from aol_ros.trajectory.networks.fpl import FplNetwork
+from aol_ros.trajectory.networks.ground import GroundNetwork
 from aol_ros.trajectory.networks.lstm import LstmNetwork
 from aol_ros.trajectory.networks.motion import MotionNetwork
-from aol_ros.trajectory.windows import CHANNELS, HORIZON_STEPS, PAST_S, POSE
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.space import Space
 
-BUILT_IN = {"motion": MotionNetwork, "lstm": LstmNetwork, "fpl": FplNetwork}
+BUILT_IN = {
+    "motion": MotionNetwork,
+    "lstm": LstmNetwork,
+    "fpl": FplNetwork,
+    "ground": GroundNetwork,
+}
 SHIPPED = Path(__file__).with_name("networks")
 FORMAT = Format("aol_ros.trajectory", 1, "weights from `aol train trajectory`")
 
 
-def channels_for(network: nn.Module) -> int:
-    return POSE.stop if getattr(network, "reads_pose", False) else CHANNELS
+def space_of(network: nn.Module) -> Space:
+    if getattr(network, "on_ground", False):
+        return GROUND
+    return IMAGE_WITH_POSE if getattr(network, "reads_pose", False) else IMAGE
 
 
 def build_network(name: str) -> nn.Module:
@@ -30,13 +41,14 @@ def build_network(name: str) -> nn.Module:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
             network = (BUILT_IN.get(name) or resolve_name(name))().eval()
-            shape = tuple(network(torch.ones(2, len(PAST_S), channels_for(network))).shape)
+            space = space_of(network)
+            shape = tuple(network(torch.ones(2, len(space.past), space.channels)).shape)
     except Exception as error:  # anything that a user's code may raise
         raise InputError(f"network {name}: {type(error).__name__}: {error}") from error
     if not any(weights.requires_grad for weights in network.parameters()):
         raise InputError(f"network {name}: has no parameters to train")
-    if shape != (2, HORIZON_STEPS, 4):
-        raise InputError(f"network {name}: maps 2 windows to {shape}, not (2, {HORIZON_STEPS}, 4)")
+    if shape != (expected := (2, len(space.ahead), space.dims)):
+        raise InputError(f"network {name}: maps 2 windows to {shape}, not {expected}")
     return network
 
 
@@ -54,4 +66,15 @@ def load_network(name: str = "motion", weights: str | Path = "") -> nn.Module:
             if header["network"] != name:
                 raise InputError(f"{path}: is for network {header['network']!r}, not {name!r}")
             network.load_state_dict(tensors)
+    return network
+
+
+def configured_network(settings: ForecasterSettings, on_ground: bool) -> nn.Module:
+    prefix = "ground_" * on_ground
+    name = getattr(settings, f"{prefix}network")
+    network = load_network(name, getattr(settings, f"{prefix}weights"))
+    if (space_of(network) is GROUND) != on_ground:
+        raise InputError(
+            f"{prefix}network: {name} forecasts in {'pixels' if on_ground else 'metres'}"
+        )
     return network

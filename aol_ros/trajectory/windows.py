@@ -42,11 +42,10 @@ def make_windows(
     """`camera` is what `CameraPath.between` gives for the same times."""
     everyone = np.arange(len(tracks.serials))
     corner = np.array(size) / (2 * max(size))
-    cells = tracks.at(times, everyone[:, None])
+    cells = tracks.resample(times, slice(None))
     boxes, poses = cells[..., :4] / max(size), cells[columns, :, 5:]
     boxes[..., :2] -= corner
-    lived = times.clip(tracks.first_seen[:, None], tracks.last_seen[:, None])
-    seen = np.diff(lived, axis=1, prepend=lived[:, :1]) / STEP_S
+    seen = tracks.seconds_seen(times) / STEP_S
     steps = np.diff(boxes[..., :2], axis=1, prepend=boxes[:, :1, :2])
 
     # Distant people barely move in the image by themselves, so they show the camera's rotation.
@@ -61,8 +60,8 @@ def make_windows(
     windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
     windows[..., BOX] = boxes[columns]
     windows[..., SEEN] = seen[columns, :, None]
-    windows[..., CROWD] = _mean_step(distant, steps, seen)
-    windows[..., NEIGHBOURS] = _mean_step(close, steps, seen)
+    windows[..., CROWD] = mean_step(distant, steps, seen)
+    windows[..., NEIGHBOURS] = mean_step(close, steps, seen)
     windows[..., CORNER] = corner
     windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2])
     windows[..., POSE] = poses
@@ -76,12 +75,6 @@ def mirrored(windows: np.ndarray) -> np.ndarray:
     return swapped * _MIRROR_SIGNS[:channels]
 
 
-def without_camera(windows: np.ndarray) -> np.ndarray:
-    blind = windows.copy()
-    blind[..., CAMERA] = 0
-    return blind
-
-
 def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) -> np.ndarray | int:
     if not seconds.any():
         return 0
@@ -90,7 +83,8 @@ def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) 
     return np.concatenate([step / known.clip(min=0.2), known], axis=-1)
 
 
-def _mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:
+def mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """For each row of weights, the mean of other people's steps and how well it is known."""
     support = (weights @ seen)[..., None]
     total = np.tensordot(weights, steps, axes=1)
     return np.concatenate([total / (support + 0.01), support / (support + 0.5)], axis=-1)

@@ -14,6 +14,7 @@ from aol_ros.evaluation.jaad import HISTORY_S, Windows, read_videos
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.recordings.splicing import splice
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.losses import corner_loss
 from aol_ros.trajectory.pretraining import harvest, pretrain
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -45,7 +46,10 @@ def run(options: Namespace) -> None:
     measure("shipped weights, adapting online", network, frozen=False)
 
     training, _ = splice(read_videos(options.data, "train", "val"))
-    samples, rng = harvest(show_pass(training, "Reading"), settings), np.random.default_rng(0)
+    samples, rng = (
+        harvest(show_pass(training, "Reading"), IMAGE, settings),
+        np.random.default_rng(0),
+    )
     steps = pretrain(network, [samples], TUNING_STEPS, rng, TUNING_RATE, corner_loss)
     deque(progress(steps, "Tuning", "step", TUNING_STEPS), maxlen=0)
     measure("tuned on the protocol's loss, frozen", network, frozen=True)

@@ -9,9 +9,10 @@ from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.scoring import Outcome
 from aol_ros.recordings.datasets import named_stream
 from aol_ros.recordings.splicing import splice
+from aol_ros.trajectory.detections import NS_PER_S
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
+from aol_ros.trajectory.weights import configured_network
 
 # Each pair differs in camera, place and tracker.
 PAIRS = (
@@ -31,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
-    network = load_network(settings.network, settings.weights)
+    network = configured_network(settings, on_ground=False)
     print(
         f"{'return to':16} {'from':16} {'samples':>8} {'master px':>10} {'pool px':>8} {'ratio':>7}"
     )
@@ -44,13 +45,8 @@ def run(options: Namespace) -> None:
             visits.append((frames[:length], frames[length : 2 * length]))  # no frame comes twice
         frames, starts = splice(visit[turn] for turn in (0, 1) for visit in visits)
         outcome = Outcome(frames)
-        frames = frames[
-            : max(
-                n
-                for (n, _), t in zip(outcome.keys, outcome.times, strict=True)
-                if t < starts[-1] + AFTER_RETURN_S
-            )
-        ]
+        end_ns = frames[0].detections.stamp_ns + (starts[-1] + AFTER_RETURN_S) * NS_PER_S
+        frames = [frame for frame in frames if frame.detections.stamp_ns <= end_ns]
         result = Run(Forecaster(network, settings), show_pass(frames, pair[0]), outcome)
         for start, (place, other) in zip(starts[2:], (pair, pair[::-1]), strict=True):
             rows = (outcome.times >= start) & (outcome.times < start + AFTER_RETURN_S)

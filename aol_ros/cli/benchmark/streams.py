@@ -8,7 +8,7 @@ from aol_ros.errors import InputError
 from aol_ros.evaluation.comparison import compare
 from aol_ros.recordings.datasets import benchmark_streams, eth_streams, held_out_streams
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
+from aol_ros.trajectory.weights import configured_network
 
 SETS = {"all": benchmark_streams, "eth": eth_streams, "held-out": held_out_streams}
 
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
-    network = load_network(settings.network, settings.weights)
+    network = configured_network(settings, on_ground=False)
     comparisons = []
     for stream in SETS[options.set](options.data):
         comparison = compare(stream.name, list(stream.open()), network, settings, show_pass)

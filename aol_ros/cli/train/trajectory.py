@@ -11,41 +11,45 @@ from torch import nn
 
 from aol_ros.cli.options import add_settings, read_settings
 from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_recordings
+from aol_ros.cli.recordings import add_recordings, open_in_space, remarks
 from aol_ros.errors import InputError
 from aol_ros.files import staged
+from aol_ros.geometry.settings import GroundSettings
+from aol_ros.recordings import pretraining_data as data
 from aol_ros.recordings.datasets import pretraining_streams
-from aol_ros.recordings.pretraining_data import real_samples, simulated_samples
+from aol_ros.recordings.walks import ETH_SCENES, read_walks
 from aol_ros.settings import Settings, setting
+from aol_ros.trajectory.ground.space import GROUND
 from aol_ros.trajectory.pretraining import FINE_TUNING_RATE, PRETRAINING_RATE, harvest, pretrain
 from aol_ros.trajectory.samples import Samples
 from aol_ros.trajectory.weights import (
     BUILT_IN,
     build_network,
-    channels_for,
     load_network,
     save_network,
+    space_of,
 )
 
-PRETRAINING_STEPS = {"motion": 40_000, "lstm": 5000, "fpl": 1500}
+PRETRAINING_STEPS = {"motion": 40_000, "lstm": 5000, "fpl": 1500, "ground": 15_000}
 FINE_TUNING_STEPS = 2000
 FINE_TUNING_EPOCHS = 30  # at most, so that a short recording is not learned by heart
 
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    network: str = setting("motion", "motion, lstm, fpl, or your own as module:Class")
+    network: str = setting("motion", "motion, lstm, fpl, ground, or your own as module:Class")
     steps: int = setting(0, "Gradient steps; 0 chooses them", limits=(0, 10_000_000))
-    streets: int = setting(600, "Simulated streets of 20 s, without INPUT", limits=(0, 100_000))
-    variants: int = setting(3, "Shaken, noisier copies of each video in --data", limits=(0, 100))
+    streets: int = setting(600, "Simulated streets, without INPUT", limits=(0, 100_000))
+    variants: int = setting(3, "Shaken, noisier copies of each scene in --data", limits=(0, 100))
     seed: int = setting(0, "Seed of everything random", limits=(0, 2**31 - 1))
 
 
 def configure(parser: ArgumentParser) -> None:
     add_recordings(parser, "*")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="holds jaad/ and pie/")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="holds jaad, pie and eth_ucy")
     parser.add_argument("--out", type=Path, required=True, metavar="WEIGHTS")
     add_settings(parser, Recipe)
+    add_settings(parser, GroundSettings, "for a network on the ground")
     parser.epilog = (
         "With INPUT, the shipped weights are tuned on your recordings. Without, the network is"
         " pretrained on simulation and --data, which gives the shipped weights."
@@ -64,13 +68,7 @@ def run(options: Namespace) -> None:
             sources = [_own_samples(options, network)]
             steps = min(FINE_TUNING_STEPS, 1 + FINE_TUNING_EPOCHS * len(sources[0]) // 256)
         else:
-            streams = pretraining_streams(options.data) if options.data else []
-            sources = [
-                real_samples(progress(streams, "Recordings", "video"), recipe.variants, real_rng),
-                simulated_samples(
-                    progress(range(recipe.streets), "Simulation", "street"), street_rng
-                ),
-            ]
+            sources = _public_samples(options.data, recipe, network, real_rng, street_rng)
             steps = PRETRAINING_STEPS.get(recipe.network, PRETRAINING_STEPS["lstm"])
         if not (sources := [samples for samples in sources if len(samples)]):
             raise InputError("nothing to train on; give INPUT, --data or more --streets")
@@ -84,12 +82,29 @@ def run(options: Namespace) -> None:
     print(f"Wrote {options.out}: {sum(map(len, sources))} samples, loss {np.mean(losses):.3f}")
 
 
+def _public_samples(
+    folder: Path | None,
+    recipe: Recipe,
+    network: nn.Module,
+    real_rng: np.random.Generator,
+    street_rng: np.random.Generator,
+) -> list[Samples]:
+    streets = progress(range(recipe.streets), "Simulation", "street")
+    if space_of(network) is GROUND:
+        scenes = [w for w in read_walks(folder) if w.test_scene not in ETH_SCENES] if folder else []
+        real = data.walk_samples(progress(scenes, "Recordings", "scene"), recipe.variants, real_rng)
+        return [real, data.located_samples(streets, street_rng)]
+    videos = progress(pretraining_streams(folder) if folder else [], "Recordings", "video")
+    real = data.real_samples(videos, recipe.variants, real_rng)
+    return [real, data.simulated_samples(streets, street_rng)]
+
+
 def _own_samples(options: Namespace, network: nn.Module) -> Samples:
-    found = []
-    for path, recording in zip(options.inputs, open_recordings(options), strict=True):
-        found.append(
-            harvest(progress(recording, "Reading", "frame"), channels=channels_for(network))
-        )
+    space, found = space_of(network), []
+    recordings = open_in_space(options, on_ground=space is GROUND)
+    for path, recording in zip(options.inputs, recordings, strict=True):
+        found.append(harvest(progress(recording, "Reading", "frame"), space))
         if not len(found[-1]):
-            raise InputError(f"{path}: has no tracks with confident boxes to learn from")
+            causes = ["has no confident tracks to learn from", *remarks(recording)]
+            raise InputError(f"{path}: {'; '.join(causes)}")
     return Samples.join(found)

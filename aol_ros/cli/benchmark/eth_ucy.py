@@ -1,0 +1,63 @@
+"""aol benchmark eth-ucy"""
+
+from argparse import ArgumentParser, Namespace
+from collections import defaultdict, deque
+from dataclasses import replace
+
+import numpy as np
+from torch import nn
+
+from aol_ros.cli.options import add_data
+from aol_ros.cli.progress import progress
+from aol_ros.evaluation.eth_ucy import HISTORY_S, SCENES, Windows
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.recordings.ground_augmentation import relabelled
+from aol_ros.recordings.walks import Walks, read_walks, to_positions
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.ground.space import GROUND
+from aol_ros.trajectory.pretraining import harvest, pretrain
+from aol_ros.trajectory.samples import Samples
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import build_network
+
+SETTINGS = ForecasterSettings(ground_history=HISTORY_S)
+STEPS = 3000
+COPIES = 2
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+
+
+def run(options: Namespace) -> None:
+    """The shipped weights have seen the UCY scenes, so each scene gets a network of its own."""
+    files, rng = read_walks(options.data), np.random.default_rng(0)
+    found: dict[str, list[Samples]] = defaultdict(list)
+    for file in progress(files, "Reading", "file"):
+        rows = file.training_rows
+        versions = [to_positions(rows), *(relabelled(rows, rng) for _ in range(COPIES))]
+        found[file.test_scene] += [harvest(version, GROUND, SETTINGS) for version in versions]
+    samples = {scene: Samples.join(parts) for scene, parts in sorted(found.items())}
+
+    print(f"{'ADE/FDE [m]':11} {'windows':>7} {'constant velocity':>18} {'frozen':>18} {'AOL':>18}")
+    means = []
+    for scene in SCENES:
+        network, others = build_network("ground"), [v for k, v in samples.items() if k != scene]
+        deque(progress(pretrain(network, others, STEPS, rng), "Training", "step", STEPS), maxlen=0)
+        errors = np.vstack([_test(network, file) for file in files if file.test_scene == scene])
+        means.append(errors.mean(axis=0))
+        _print_row(f"{scene:11} {len(errors):7}", means[-1])
+    _print_row(f"{'mean':19}", np.mean(means, axis=0))
+
+
+def _test(network: nn.Module, file: Walks) -> np.ndarray:
+    windows, frames = Windows(file.rows), to_positions(file.rows)
+    errors = [windows.constant_velocity()]
+    for frozen in (True, False):
+        forecaster = Forecaster(network, replace(SETTINGS, frozen=frozen))
+        errors.append(windows.score(run_offline(forecaster, progress(frames, "Testing", "frame"))))
+    return np.hstack(errors)
+
+
+def _print_row(start: str, errors: np.ndarray) -> None:
+    print(start, *(f"{ade:12.3f}/{fde:.3f}" for ade, fde in errors.reshape(-1, 2)), flush=True)

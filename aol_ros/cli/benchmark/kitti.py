@@ -1,0 +1,74 @@
+"""aol benchmark kitti"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import astuple, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from torch import nn
+
+from aol_ros.cli.options import add_data, add_settings, read_settings
+from aol_ros.cli.progress import progress
+from aol_ros.evaluation.kitti import Truth
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.recordings.bag_recording import GroundRecording
+from aol_ros.recordings.bag_writer import mot_shots, write_bag
+from aol_ros.recordings.datasets import Stream, sequence_streams
+from aol_ros.recordings.kitti import Drive, read_labels
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import configured_network
+
+BOXES = ("gt", "tracker_ciwt")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+    parser.add_argument("--sequences", nargs="+", default=["0016", "0019"], metavar="NAME")
+    add_settings(parser, ForecasterSettings)
+
+
+def run(options: Namespace) -> None:
+    settings = read_settings(options, ForecasterSettings)
+    network = configured_network(settings, on_ground=True)
+    print(f"{'median':>32} {'2 s ahead, from the label [m]':>39} {'from the estimate [m]':>22}")
+    columns = (
+        "boxes",
+        "range",
+        "samples",
+        "line",
+        "AOL",
+        "ratio",
+        "line",
+        "AOL",
+        "ratio",
+        "in 90%",
+    )
+    print(f"{'':17}", *(f"{name:>7}" for name in columns))
+    for boxes in BOXES:
+        for stream in sequence_streams(options.data, "kitti"):
+            if stream.name in options.sequences:
+                tracks = replace(stream, tracks=stream.tracks.with_stem(boxes))
+                print(f"{stream.name} {boxes:12}", *_measure(tracks, network, settings), flush=True)
+
+
+def _measure(stream: Stream, network: nn.Module, settings: ForecasterSettings) -> list[str]:
+    folder, tracks = stream.tracks.parent, stream.open()
+    drive = Drive(folder / "oxts.txt", folder / "calib.txt")
+    with TemporaryDirectory() as scratch:  # the way that a user's data goes
+        write_bag(Path(scratch, "bag"), mot_shots(tracks, None, drive), stream.size)
+        located = list(GroundRecording(Path(scratch, "bag")))
+    truth = Truth(read_labels(folder / "label_people.txt"), drive, list(tracks), located)
+    cells = [f"{len(truth.range_errors):7}"]
+    if len(truth.range_errors):
+        cells += [f"{np.median(truth.range_errors):7.1%}", f"{len(truth):7}"]
+    if len(truth):
+        answers = run_offline(
+            Forecaster(network, settings), progress(located, stream.name, "frame")
+        )
+        errors, coverage = truth.score(answers)
+        for line, error in zip(astuple(truth.best_line()), astuple(errors), strict=True):
+            cells += [f"{line:7.3f} {error:7.3f} {error / line:7.3f}"]
+        cells.append(f"{coverage:7.1%}")
+    return cells

@@ -1,0 +1,42 @@
+"""From pixels to rays, by a camera's calibration."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from aol_ros.trajectory.detections import ImageSize
+
+REFINEMENTS = 3  # OpenCV stops early, which in the corners of a wide lens leaves whole pixels
+NO_MOTION = np.zeros(3)
+
+
+@dataclass(frozen=True)
+class Lens:
+    frame: str
+    size: ImageSize
+    matrix: np.ndarray  # (3, 3)
+    distortion: np.ndarray = field(default_factory=lambda: np.zeros(0))  # in OpenCV's order
+    fisheye: bool = False
+    rectification: np.ndarray = field(default_factory=lambda: np.eye(3))  # from `frame`'s axes
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """From (..., 2) to directions (..., 3) in the optical frame."""
+        points = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
+        if self.fisheye or self.distortion.any():
+            points = self._undistorted(points.reshape(-1, 1, 2)).reshape(pixels.shape)
+        return _homogeneous(points) @ self.rectification
+
+    def _undistorted(self, points: np.ndarray) -> np.ndarray:
+        unit, distortion = np.eye(3), self.distortion
+        if self.fisheye:
+            return cv2.fisheye.undistortPoints(points, unit, distortion)
+        aim = points.copy()
+        for _ in range(REFINEMENTS):
+            found = _homogeneous(cv2.undistortPoints(aim, unit, distortion))
+            aim += points - cv2.projectPoints(found, NO_MOTION, NO_MOTION, unit, distortion)[0]
+        return cv2.undistortPoints(aim, unit, distortion)
+
+
+def _homogeneous(points: np.ndarray) -> np.ndarray:
+    return np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)

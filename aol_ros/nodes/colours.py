@@ -1,0 +1,26 @@
+"""Each person's colour, which is the same in the overlay and in RViz."""
+
+from zlib import crc32
+
+Colour = tuple[int, int, int]  # blue, green, red
+
+PALETTE = (
+    (255, 200, 40),
+    (40, 170, 255),
+    (110, 235, 90),
+    (200, 110, 255),
+    (60, 235, 255),
+    (255, 150, 170),
+    (210, 245, 80),
+    (110, 110, 255),
+)
+WHITE = (255, 255, 255)
+LONGEST_ID = 12
+
+
+def colour_of(name: str) -> Colour:
+    return PALETTE[crc32(name.encode()) % len(PALETTE)]
+
+
+def caption_of(name: str, label: str | None) -> str:
+    return f"{name[:LONGEST_ID]} {label or ''}".strip()

@@ -1,0 +1,90 @@
+"""Forecasts in metres as ROS messages, and back."""
+
+from array import array
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import Header
+
+from aol_ros.geometry.settings import ObstacleSettings
+from aol_ros.msg import GroundPrediction, GroundPredictionArray
+from aol_ros.nodes.conversions import pack, unpack
+from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.ground.positions import SPREADS, Ground
+from aol_ros.trajectory.ground.windows import HORIZON_STEPS, STEP_S
+
+FUTURE_FIELDS = ("x", "y", "z")
+HISTORY_FIELDS = ("history_x", "history_y", "history_z")
+CLOUD_FIELDS = ("x", "y", "z", "time")
+CLOUD_HEIGHT_M = 0.3  # within the band that Nav2's collision monitor reads by default
+
+
+def to_ground_message(
+    forecasts: Forecasts, ground: Ground, header: Header
+) -> GroundPredictionArray:
+    covariances = forecasts.covariances @ ground.spreads
+    futures = np.concatenate([ground.lift(forecasts.futures), covariances], axis=-1)
+    past = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
+    people = zip(
+        forecasts.ids,
+        pack(FUTURE_FIELDS + SPREADS, futures, [HORIZON_STEPS] * len(futures)),
+        pack(HISTORY_FIELDS, past, list(map(len, forecasts.histories))),
+        strict=True,
+    )
+    return GroundPredictionArray(
+        header=header,
+        optical=ground.optical,
+        step=STEP_S,
+        predictions=[GroundPrediction(id=name, **future, **past) for name, future, past in people],
+        member=forecasts.member,
+        training_rounds=forecasts.training_rounds,
+    )
+
+
+def to_ground_forecasts(message: Any) -> tuple[Forecasts, Ground]:
+    people, ground = message.predictions, Ground(message.header.frame_id, message.optical)
+    axes = ground.axes
+    futures = np.reshape([unpack(FUTURE_FIELDS, p) for p in people], (-1, HORIZON_STEPS, 3)) @ axes
+    terms = np.reshape([unpack(SPREADS, p) for p in people], (-1, HORIZON_STEPS, 5))
+    forecasts = Forecasts(
+        ids=tuple(person.id for person in people),
+        histories=[unpack(HISTORY_FIELDS, person) @ axes[:, :2] for person in people],
+        futures=futures[..., :2],
+        covariances=terms @ ground.spreads.T,
+        member=message.member,
+        training_rounds=message.training_rounds,
+    )
+    return forecasts, replace(ground, level=float(futures[0, 0, 2]) if people else 0.0)
+
+
+def to_cloud(points: np.ndarray, ground: Ground, header: Header) -> PointCloud2:
+    """From rows of x and y in the plane, and seconds ahead."""
+    places = ground.lift(points[:, :2]) + CLOUD_HEIGHT_M * ground.axes[:, 2]
+    rows = np.column_stack([places, points[:, 2]]).astype("<f4")
+    return PointCloud2(
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=[
+            PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
+            for index, name in enumerate(CLOUD_FIELDS)
+        ],
+        point_step=4 * len(CLOUD_FIELDS),
+        row_step=rows.nbytes,
+        data=array("B", rows.tobytes()),
+        is_dense=True,
+    )
+
+
+def to_grid(
+    cells: np.ndarray, corner: np.ndarray, level: float, settings: ObstacleSettings, header: Header
+) -> OccupancyGrid:
+    grid = OccupancyGrid(header=header, data=array("b", cells.tobytes()))
+    info, origin = grid.info, grid.info.origin.position
+    info.map_load_time, info.resolution = header.stamp, settings.grid_resolution
+    info.height, info.width = cells.shape
+    (origin.x, origin.y), origin.z = corner.tolist(), level
+    return grid

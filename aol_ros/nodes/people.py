@@ -1,0 +1,41 @@
+"""The people in the image, for the nodes that read images."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from aol_ros.intake.intake import Intake
+from aol_ros.intake.settings import DetectorSettings
+from aol_ros.nodes.conversions import HISTORY_FIELDS
+from aol_ros.nodes.detector import NoticeCheck, detections_input
+from aol_ros.nodes.inputs import Input
+from aol_ros.nodes.managed import ManagedNode
+from aol_ros.notices import Notice
+from aol_ros.recordings.detection_messages import to_detections
+from aol_ros.recordings.messages import stamp_ns
+from aol_ros.trajectory.detections import Detections, ImageSize
+
+
+class People:
+    """From the predictor where one runs, so that all nodes know a person by the same id."""
+
+    def __init__(self, node: ManagedNode, callback: Callable[[Detections], None]) -> None:
+        self._node, self._callback = node, callback
+        notices: Counter[Notice] = Counter()
+        self._intake = Intake(node.settings[DetectorSettings], notices)
+        self.image_size: ImageSize | None = None
+        tracked = Input(node, "aol_ros/msg/PredictionArray", "predictions", self._on_predictions)
+        detections_input(node, self._on_detections, wanted=lambda: not tracked.publishers)
+        node.checks.append(NoticeCheck(notices, self._intake))
+
+    def _on_predictions(self, message: Any) -> None:
+        found = message.predictions
+        boxes = np.reshape([[getattr(p, f)[-1] for f in HISTORY_FIELDS] for p in found], (-1, 4))
+        ids = tuple(person.id for person in found)
+        self._callback(Detections(stamp_ns(message), ids, boxes.astype(float), np.ones(len(ids))))
+
+    def _on_detections(self, message: Any) -> None:
+        self._intake.settings = self._node.settings[DetectorSettings]
+        self._callback(self._intake(to_detections(message), self.image_size))

@@ -1,0 +1,1 @@
+"""The engine's second space: positions on the ground, in metres."""

@@ -1,0 +1,76 @@
+"""The network for positions in metres."""
+
+import torch
+from torch import Tensor, nn
+
+from aol_ros.trajectory.ground import windows as w
+
+STILL = 0.01 / w.UNIT_M  # per step; the least that counts as motion
+STEP_FEATURES = 13
+PRESENT_FEATURES = 8
+
+
+class GroundNetwork(nn.Module):
+    """A perceptron that looks along the person's own heading, so the frame's axes do not matter."""
+
+    batchable = True
+    on_ground = True
+
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(w.HISTORY_STEPS * STEP_FEATURES + PRESENT_FEATURES, width),
+            nn.SiLU(),
+            nn.Linear(width, width),
+            nn.SiLU(),
+            nn.Linear(width, width),
+            nn.SiLU(),
+            nn.Linear(width, w.HORIZON_STEPS * 2),
+        )
+
+    def forward(self, windows: Tensor) -> Tensor:
+        features, axes = encode(windows)
+        steps = self.layers(features).unflatten(-1, (w.HORIZON_STEPS, 2))
+        return steps.cumsum(dim=1) @ axes
+
+
+def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
+    """Features (n, f), and the axes (n, 2, 2) of a person's usual step: forward and left."""
+    past, now = windows[:, 1:], windows[:, -1]
+    steps, seen = windows[..., w.POSITION].diff(dim=1), past[..., w.SEEN]
+    companions, stream = past[..., w.COMPANIONS], past[..., w.STREAM]
+
+    recency = 0.75 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1, device=windows.device)
+    lived = seen[..., 0] @ recency + 0.05
+    unit = ((steps.norm(dim=-1) @ recency) / lived + STILL)[:, None]
+    heading = recency @ steps + steps.new_tensor([1e-3 * STILL, 0])
+    forward = heading / heading.norm(dim=-1, keepdim=True).clamp(min=1e-12)
+    turn = torch.stack([forward, forward.flip(-1) * steps.new_tensor([-1, 1])], dim=1)
+
+    motions = [steps, windows[..., w.MEAN].diff(dim=1), companions[..., :2], stream[..., :2]]
+    motion = (torch.stack(motions, dim=2).flatten(1, 2) @ turn.mT).flatten(1) / unit
+    # The sensor's own steps: a range that is off by a few percent makes people drift with them.
+    sensed = (now[:, w.SENSOR] != 0).any(dim=-1)[:, None, None]
+    travel = (windows[..., w.SENSOR].diff(dim=1) + steps) * sensed @ turn.mT
+    known = torch.cat([seen, companions[..., 2:], stream[..., 2:]], dim=-1)
+
+    ray, push = (torch.stack([now[:, w.SENSOR], now[:, w.PUSH]], dim=1) @ turn.mT).unbind(dim=1)
+    distance = ray.norm(dim=-1, keepdim=True)
+    present = [
+        2 * ray / (distance + 1e-6),
+        (w.UNIT_M * distance).log1p() / 2,
+        (2 * w.UNIT_M * push).tanh(),
+        (unit / STILL).log() - 2,
+        _compress(now[:, w.JITTER] / unit),
+        (now[:, w.JITTER] / STILL).log1p() / 2,
+    ]
+    history = [
+        _compress(motion),
+        _compress(travel.flatten(1) / (20 * unit)),
+        known.flatten(1) - 0.5,
+    ]
+    return torch.cat([*history, *present], dim=-1), turn * unit[:, None]
+
+
+def _compress(values: Tensor) -> Tensor:
+    return 2.5 * values.sign() * (values.abs() / 2).log1p()

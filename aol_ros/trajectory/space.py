@@ -1,0 +1,62 @@
+"""What the engine needs to know about where people are forecast: in the image or on the ground."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from torch import Tensor
+
+from aol_ros.trajectory.clock import StreamClock
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.tracks import Tracks
+from aol_ros.trajectory.view import View
+
+
+class Scene(Protocol):
+    """Keeps the tracks, and turns each frame of its space into windows."""
+
+    settings: ForecasterSettings
+    clock: StreamClock
+    tracks: Tracks
+
+    def observe(self, frame: Any) -> View: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Space(ABC):
+    """A person's state has `dims` numbers, of which the first two are the position.
+
+    Windows start with the state and the share of each step that was seen; the cells of tracks
+    with the state and whether it is confident; futures with the state's offset and a weight.
+    """
+
+    dims: int
+    channels: int
+    past: np.ndarray  # seconds, of each point of a window
+    ahead: np.ndarray  # seconds, of each point of a forecast
+    aids: slice  # channels that may mislead, so members are also asked without them
+    line_trust: float  # scales the straight lines' share of the blend before any outcome
+    exit_span: float  # seconds over which the velocity of someone who leaves is measured
+
+    @property
+    def step(self) -> float:
+        return float(self.ahead[0])
+
+    @abstractmethod
+    def scene(self, settings: ForecasterSettings) -> Scene: ...
+
+    @abstractmethod
+    def mirrored(self, windows: np.ndarray) -> np.ndarray:
+        """With x reversed."""
+
+    @abstractmethod
+    def loss(self, forecasts: Tensor, windows: Tensor, futures: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def least_motion(self, windows: np.ndarray) -> np.ndarray:
+        """For each person, the step that is as good as standing still."""
+
+    @abstractmethod
+    def leaving(self, states: np.ndarray, velocities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Which of these ended tracks walked out of view."""

@@ -1,0 +1,20 @@
+"""What the experts are asked about."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class View:
+    """The people of one frame who were also seen before it."""
+
+    time: float
+    ids: tuple[str, ...]
+    serials: np.ndarray
+    confident: np.ndarray
+    states: np.ndarray  # (n, dims) in pixels or metres
+    windows: np.ndarray  # in units of the longer side of `size`
+    size: tuple[float, float]
+    corrections: np.ndarray | float = 0.0  # (n, dims) added to states when they are published
+    doubts: np.ndarray | None = None  # (n, 2, 2) of errors that no later sighting will reveal

@@ -1,0 +1,22 @@
+# Where one person's feet are expected to be, in metres in the frame of the GroundPredictionArray.
+
+# The same id as in `predictions`, unless the position comes from 3D detections.
+string id
+
+# Element i is for header.stamp + (i + 1) * step of the GroundPredictionArray.
+float32[] x
+float32[] y
+float32[] z
+
+# The covariance of each position, in square metres. It lies in the ground: x-y in the fixed frame,
+# x-z in a camera's optical frame. The terms of the third axis are zero.
+float32[] var_x
+float32[] cov_xy
+float32[] var_y
+float32[] cov_xz
+float32[] var_z
+
+# The past positions that the forecast rests on, `step` apart, oldest first. The last is the present.
+float32[] history_x
+float32[] history_y
+float32[] history_z

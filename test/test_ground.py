@@ -1,0 +1,136 @@
+"""From boxes and TF to forecasts in metres, without ROS."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import SIZE
+from robots import MATRIX, Robot, slalom
+
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.locator import Locator
+from aol_ros.geometry.settings import GroundSettings
+from aol_ros.notices import Notice
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.ground.positions import Positions
+from aol_ros.trajectory.ground.windows import AHEAD_S
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.weights import load_network
+
+TIMES = np.arange(1, 120) / 15
+
+
+def locate(shots, notices=None, **settings):
+    locator = Locator(GroundSettings(**settings), Counter() if notices is None else notices)
+    located = []
+    for shot in shots:
+        for transform in shot.transforms:
+            locator.transforms.add(transform)
+        located.append(locator.from_boxes(shot.detections, shot.lens))
+    return located
+
+
+def forecast(located):
+    forecaster = Forecaster(load_network("ground"), ForecasterSettings())
+    return [forecasts for _, forecasts in run_offline(forecaster, located) if forecasts.ids]
+
+
+def farthest_move(answers):
+    return max(np.linalg.norm(f.futures[0] - f.histories[0][-1], axis=1).max() for f in answers)
+
+
+@pytest.mark.parametrize(("height", "camera_height"), [(1.75, 1.2), (1.55, 1.2), (1.9, 0.5)])
+def test_someone_standing_is_forecast_to_stay_while_the_robot_drives_past(height, camera_height):
+    robot = Robot(camera_height)
+    located = locate(robot.shot(t, slalom(t), ann=(8, -1.2, height)) for t in TIMES)
+    answers = forecast(located)
+    assert len(answers) > 80
+    assert not located[-1].ids
+    assert farthest_move(answers) < 0.15
+    assert answers[60].histories[0][-1] == pytest.approx((8, -1.2), abs=0.3)
+
+
+def test_a_walker_is_forecast_to_walk_on_in_the_fixed_frame():
+    def place(seconds):
+        return np.array([12 - 0.5 * seconds, 3 - 1.2 * seconds])
+
+    answers = forecast(locate(Robot().shot(t, slalom(t), ann=(*place(t), 1.7)) for t in TIMES[:60]))
+    assert AHEAD_S[14] == pytest.approx(3)
+    assert answers[-1].futures[0, 14] == pytest.approx(place(TIMES[59] + 3), abs=0.45)
+
+
+@pytest.mark.parametrize("leaps", [True, False])
+def test_neither_a_leap_of_the_odometry_nor_a_sudden_start_sets_people_walking(leaps):
+    def shot(t):
+        if leaps:  # the frame shifts, with everything in it
+            return Robot().shot(t, (0, 0.5 * (t > 2), 0), ann=(8, 0.5 * (t > 2), 1.75))
+        return Robot().shot(t, (1.5 * max(0, t - 2), 0, 0), ann=(8, 0, 1.75))
+
+    assert farthest_move(forecast(locate(map(shot, TIMES[:50])))) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("robot", "person"),
+    [
+        pytest.param(Robot(), (5, 0, 1.1), id="a child"),
+        pytest.param(Robot(0.4), (2, 0, 1.6), id="no head"),
+        pytest.param(Robot(0.9, pitch=-0.3), (3, 0, 1.75), id="no feet"),
+        pytest.param(Robot(), (4, 2.9, 1.75), id="half out at the side"),
+        pytest.param(Robot(4, pitch=0.6), (6, 1, 1.65), id="from above"),
+        pytest.param(
+            Robot(lens=Lens("camera", SIZE, MATRIX, np.array([-0.35, 0.12, 0, 0, 0]))),
+            (4, 2.6, 1.75),
+            id="barrel distortion",
+        ),
+        pytest.param(
+            Robot(lens=Lens("camera", SIZE, MATRIX, np.array([0.05, 0, 0, 0]), fisheye=True)),
+            (4, 2.6, 1.75),
+            id="fisheye",
+        ),
+    ],
+)
+def test_people_are_placed_within_six_percent_or_a_foots_length(robot, person):
+    (point,) = locate(robot.shot(t, ann=person) for t in TIMES[:30])[-1].points
+    assert np.hypot(*(point - person[:2])) < max(0.25, 0.06 * np.hypot(*person[:2]))
+
+
+def test_a_camera_that_tf_places_wrongly_is_corrected_by_the_people():
+    rng = np.random.default_rng(0)
+    people = {str(i): (5 + 2 * i, rng.uniform(-3, 3), rng.normal(1.75, 0.08)) for i in range(8)}
+    believed = Robot(1.05, pitch=0.02)
+    shots = (
+        Robot().shot(t, **people)._replace(transforms=believed.shot(t).transforms) for t in TIMES
+    )
+    ranges = np.hypot(*locate(shots)[-1].points.T)
+    assert np.median(abs(ranges / [np.hypot(*p[:2]) for p in people.values()] - 1)) < 0.04
+
+
+def test_without_tf_the_cameras_frame_is_used_and_nothing_is_learned():
+    notices = Counter()
+    shots = [Robot().shot(t, ann=(6, 1, 1.75))._replace(transforms=[]) for t in TIMES[:30]]
+    located = locate(shots, notices)
+    ground, (point,) = located[-1].ground, located[-1].points
+    assert (ground.frame, notices[Notice.NO_TF]) == ("camera", 30)
+    assert ground.lift(point) == pytest.approx((-1, 1.2, 6), abs=0.25)
+    assert forecast(located)[-1].training_rounds == 0
+    assert forecast(locate(shots, fixed_frame="camera"))[-1].training_rounds > 0
+
+
+def test_no_track_goes_on_across_a_loss_of_tf():
+    shots = [Robot().shot(t, ann=(6, 0, 1.75)) for t in TIMES[:40]]
+    shots[20:] = [shot._replace(transforms=[]) for shot in shots[20:]]
+    lengths = [len(forecasts.histories[0]) for forecasts in forecast(locate(shots))]
+    assert (np.diff(lengths) < 0).sum() == 1
+
+
+def test_forecasts_do_not_depend_on_the_frames_origin_or_heading():
+    walk = [
+        Positions(round(t * 1e9), ("a", "b"), np.array([[t, t**2 / 9], [t, 1]]), np.zeros(2))
+        for t in TIMES[:40]
+    ]
+    turn = np.array([[0.6, 0.8], [-0.8, 0.6]])
+    moved = [replace(frame, points=frame.points @ turn + 500) for frame in walk]
+    expected = forecast(walk)[-1].futures @ turn + 500
+    assert forecast(moved)[-1].futures == pytest.approx(expected, abs=0.01)

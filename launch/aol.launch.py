@@ -1,5 +1,6 @@
 """Starts the nodes, and on request a bag and RViz."""
 
+import os
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
@@ -28,6 +29,7 @@ OUTPUTS = {
     "overlay": "sensor_msgs/Image with the forecasts drawn on it",
 }
 TF = ("tf", "tf_static")
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 CONFIG = Path(get_package_share_directory("aol_ros"), "config")
 
 
@@ -60,6 +62,7 @@ def start(context: LaunchContext) -> list[Node]:
         sim_time = IfCondition(given["use_sim_time"]).evaluate(context)
 
     common = {"namespace": given["namespace"] or None, "output": "screen"}
+    common["additional_env"] = dds_profile()
     remappings = [(name, given[name]) for name in INPUTS | OUTPUTS]
     shared = [(f"/{name}", given[name]) for name in TF]
     remappings += shared
@@ -95,3 +98,12 @@ def start(context: LaunchContext) -> list[Node]:
             Node(package="aol_ros", executable="aol", arguments=play, remappings=routes, **common)
         )
     return [*nodes, rviz]
+
+
+def dds_profile() -> dict[str, str]:
+    """Room for images in Fast DDS's shared memory, unless the user has set up its transports."""
+    if any(map(os.environ.get, (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))):
+        return {}
+    # A profile's transports would reach past that variable's limit.
+    name = "loopback.xml" if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else "images.xml"
+    return dict.fromkeys(PROFILE_VARIABLES, str(CONFIG / name))

@@ -13,7 +13,6 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
-from aol_ros.nodes.live_run import SHARED
 from aol_ros.nodes.processes import AOL, child
 
 KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
@@ -50,7 +49,10 @@ class Probe:
     def start(self, *command, remap=(), params_file=None, **parameters):
         options = ["--ros-args", "-r", f"__ns:={self.namespace}"]
         options += ["--params-file", params_file] if params_file else []
-        remap = [*remap, *(f"/{name}:={self.namespace}/{name}" for name in SHARED)]
+        remap = [
+            *remap,
+            *(f"/{name}:={self.namespace}/{name}" for name in ("tf", "tf_static", "diagnostics")),
+        ]
         options += [word for rule in remap for word in ("-r", rule)]
         options += [
             word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")

@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": "report whether adaptation helped on your recordings",
     "action": "label clips by what is starting to happen in them",
     "train": "train a forecasting network or an action model",
+    "soak": "check that memory and error stay level over a long run",
     "benchmark": "reproduce a documented figure",
 }
 ENVIRONMENT = {

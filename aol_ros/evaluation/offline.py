@@ -11,13 +11,21 @@ from aol_ros.trajectory.ground.positions import Positions
 F = TypeVar("F", Frame, Positions)
 
 
+class TrainingTimer:
+    def __init__(self, forecaster: Forecaster) -> None:
+        self._forecaster, self._last_tick = forecaster, 0
+
+    def tick(self) -> None:
+        # The margin keeps rounding from moving a tick when frames are exactly a period apart.
+        time, period = self._forecaster.scene.clock.time, self._forecaster.settings.train_period
+        if (tick := int(time / period + 1e-3)) > self._last_tick:
+            self._forecaster.master.train()
+            self._last_tick = tick
+
+
 def run_offline(forecaster: Forecaster, frames: Iterable[F]) -> Iterator[tuple[F, Forecasts]]:
     """Each frame with its forecasts. A round of training first affects the frame after it."""
-    last_tick = 0
+    timer = TrainingTimer(forecaster)
     for frame in frames:
         yield frame, forecaster.step(frame)
-        # The margin keeps rounding from moving a tick when frames are exactly a period apart.
-        tick = int(forecaster.scene.clock.time / forecaster.settings.train_period + 1e-3)
-        if tick > last_tick:
-            forecaster.master.train()
-            last_tick = tick
+        timer.tick()

@@ -34,6 +34,7 @@ def occupancy(
     middles = ((np.arange(count) + 0.5) * cell).astype(np.float32)
     chances = np.zeros((count, count), dtype=np.float32)
     steps = settings.grid_horizon + 1e-6 >= AHEAD_S
+    own = np.array([body, 0, body])
     for row, history in enumerate(forecasts.histories):
         path = (np.vstack([history[-1], forecasts.futures[row, steps]]) - corner).astype(np.float32)
         spreads = np.vstack([np.zeros(3), forecasts.covariances[row, steps]]) + own

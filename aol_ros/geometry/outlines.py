@@ -62,7 +62,7 @@ class Outlines:
 
     @property
     def whole(self) -> np.ndarray:
-        return ~self.cut.any(axis=0)
+        return self.cut.sum(axis=0) == 0
 
     @property
     def rise(self) -> np.ndarray:

@@ -37,7 +37,9 @@ class Place(NamedTuple):
 
 
 FLOOR = Place(0.005, 0.001, 0.0, 0.0, 0.003)
-STREET = Place(0.1, 0.01, 0.012, 3e-4, 0.04)  # or a floor, seen by a camera that TF places roughly
+STREET = Place(
+    0.07, 0.008, 0.008, 3e-4, 0.04
+)  # or a floor, seen by a camera that TF places roughly
 UNKNOWN = Place(1.0, 0.1, 0.02, 3e-4, 0.04)
 
 

@@ -49,6 +49,7 @@ class Input:
         self._missing_type = ""
         self._heard_at = self._done_at = monotonic()
         self._arrivals: deque[float] = deque(maxlen=1000)
+        self._received = 0
         self._age: float | None = None
         self._cost = 0.0  # seconds per message
         self._shed, self._oversized = Tally(), Tally()
@@ -77,6 +78,7 @@ class Input:
             if found is None:
                 break
             backlog.append(found[0])
+        self._received += len(backlog)
         self._arrivals.extend([monotonic()] * len(backlog))
         patience = self._node.settings[NodeSettings].max_delay
         if not self._latched and len(backlog) * self._cost > patience:
@@ -157,6 +159,7 @@ class Input:
             recent = sum(now - at < RATE_SPAN_S for at in self._arrivals)
             health.values[f"{name} rate [Hz]"] = recent / RATE_SPAN_S
             health.values[f"{name} last heard [s]"] = now - self._heard_at
+            health.values[f"{name} received"] = self._received
             health.values[f"{name} dropped"] = self._shed.count + self._oversized.count
             if self._age is not None:
                 health.values[f"{name} age [s]"] = self._age

@@ -95,8 +95,12 @@ class Learning:
                 f"{space} rollbacks": forecaster.master.restarts,
                 f"{space} member in use": panel.favourite,
                 f"{space} pool size": panel.pool.size,
-                f"{space} error over straight line": forecaster.scoreboard.ratio,
+                f"{space} error over straight line": forecaster.scoreboard.over_line,
             }
+            if panel.keeps_pretrained:
+                health.values[f"{space} error over pretrained"] = (
+                    forecaster.scoreboard.over_pretrained
+                )
         if self._skipped.recent:
             health.warnings.append("Overloaded: training is paused")
         if not settings.frozen and self._node.get_clock().now().nanoseconds == 0:

@@ -1,5 +1,6 @@
 """The lifecycle that all five nodes share."""
 
+import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from traceback import format_exc
@@ -67,6 +68,7 @@ class ManagedNode(LifecycleNode):
             self.release()
             return TransitionCallbackReturn.FAILURE
         self.settings.on_change = self._retune
+        gc.freeze()  # else a full collection of torch's objects now and then stalls for 100 ms
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
@@ -81,6 +83,7 @@ class ManagedNode(LifecycleNode):
         for hooks in (self.checks, self.polls, self.retunes):
             hooks.clear()
         self.cleanups.close()
+        gc.unfreeze()
         return TransitionCallbackReturn.SUCCESS
 
     on_cleanup = on_shutdown = release

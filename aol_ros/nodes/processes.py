@@ -20,7 +20,8 @@ def keep_dds_local() -> None:
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(profile)
+    for prefix in ("FASTDDS", "FASTRTPS"):  # its name up to Jazzy
+        os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(profile)
     if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 

@@ -49,7 +49,7 @@ def write_bag(path: Path, shots: Iterable[Shot], size: ImageSize, storage: str =
     with Writer(path, version=BAG_VERSION, storage_plugin=StoragePlugin[storage.upper()]) as writer:
         for shot in shots:
             # A nanosecond apart, so that every player keeps the detections after the rest.
-            for order, (topic, message) in enumerate(_messages(shot, size)):
+            for order, (topic, message) in enumerate(shot_messages(shot, size)):
                 kind, qos = message.__msgtype__, [LATCHED] * (topic == "/tf_static")
                 if topic not in connections:
                     connections[topic] = writer.add_connection(
@@ -77,7 +77,7 @@ def mot_shots(
         raise InputError(f"{video.path}: ends after {count} frames; the tracks have {len(tracks)}")
 
 
-def _messages(shot: Shot, size: ImageSize) -> Iterator[tuple[str, Any]]:
+def shot_messages(shot: Shot, size: ImageSize) -> Iterator[tuple[str, Any]]:
     header = _header(shot.detections.stamp_ns, CAMERA)
     for topic, static in (("/tf_static", True), ("/tf", False)):
         if transforms := [_transform(each) for each in shot.transforms if each.static == static]:
@@ -85,7 +85,7 @@ def _messages(shot: Shot, size: ImageSize) -> Iterator[tuple[str, Any]]:
     yield "/camera_info", _camera_info(header, size, shot.lens)
     if shot.image is not None:
         yield "/image/compressed", _jpeg(header, shot.image, size)
-    yield "/detections", detections_message(shot.detections)
+    yield "/detections", _detections(shot.detections)
 
 
 def _header(stamp_ns: int, frame: str) -> Any:
@@ -136,7 +136,7 @@ def _jpeg(header: Any, image: np.ndarray, size: ImageSize) -> Any:
     )
 
 
-def detections_message(detections: Detections) -> Any:
+def _detections(detections: Detections) -> Any:
     header = _header(detections.stamp_ns, CAMERA)
     origin = _new("geometry_msgs/msg/Point", 0.0, 0.0, 0.0)
     upright = _new("geometry_msgs/msg/Quaternion", 0.0, 0.0, 0.0, 1.0)

@@ -1,6 +1,6 @@
 """Adds camera motion to a MOT file's frames, from its video or from a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,17 +16,24 @@ from aol_ros.trajectory.frames import Frame
 
 AFFINE_COLUMNS = ("a11", "a12", "tx", "a21", "a22", "ty")
 
+Estimate = Callable[[int, np.ndarray, np.ndarray], CameraStep | None]
+
 
 class FilmedRecording:
-    def __init__(self, tracks: MotRecording, video: Footage) -> None:
-        self.tracks, self.video = tracks, video
+    def __init__(
+        self,
+        tracks: MotRecording,
+        video: Footage,
+        estimator: Callable[[], Estimate] = MotionEstimator,
+    ) -> None:
+        self.tracks, self.video, self._estimator = tracks, video, estimator
         self.notices, self.classes_seen = tracks.notices, tracks.classes_seen
 
     def __len__(self) -> int:
         return len(self.tracks)
 
     def __iter__(self) -> Iterator[Frame]:
-        estimate, boxes = MotionEstimator(), np.empty((0, 4))
+        estimate, boxes = self._estimator(), np.empty((0, 4))
         scale = self.video.size.width / self.tracks.size.width
         shots = mot_shots(self.tracks, self.video)
         for frame, (_, image, *_) in zip(self.tracks, shots, strict=False):

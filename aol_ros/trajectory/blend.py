@@ -44,8 +44,9 @@ class Blend:
         fading = np.exp(-elapsed * (1 / memory + FORGETTING * surprise))
         # Divided by the distance, squares sum like distances, and an id switch counts for little.
         scales = np.sqrt((distances + 0.3 * distances.mean() + 1e-6) * (steps + 1))
-        rows = (misses / scales[:, None, None]).swapaxes(0, 1).reshape(misses.shape[1], -1)
-        self._products = fading * self._products + rows @ rows.T
+        scaled = misses.reshape(len(misses), -1) / scales[:, None]
+        products = scaled.T @ scaled
+        self._products = fading * self._products + products[::2, ::2] + products[1::2, 1::2]
         self._outcomes = np.exp(-elapsed / memory) * self._outcomes + len(misses)
         self._scored_at = now
 

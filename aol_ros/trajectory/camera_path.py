@@ -41,6 +41,8 @@ class CameraPath:
 
     def between(self, now_ns: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The flow (k, 2, 3) in the step up to each of these times, and its seconds known."""
+        if not self._spans:
+            return np.zeros((len(offsets), 2, 3)), np.zeros(len(offsets))
         spans = np.reshape(np.array(self._spans, dtype=np.int64) - now_ns, (-1, 2))
         past = spans[:, 1] <= TOLERANCE_NS
         starts, ends = spans[past].T / NS_PER_S

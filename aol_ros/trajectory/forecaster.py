@@ -40,7 +40,8 @@ class Forecaster:
         self.master = Master(network, settings, method)
         self.panel = Panel(network, settings, method)
         self.calibration = Calibration(len(self.space.ahead))
-        self.scoreboard = Scoreboard()
+        self.scoreboard = Scoreboard(self.panel.capacity)
+        self._rolls_back = method.rollback
         self._outcomes = Outcomes(self.space, EXPERTS + self.panel.capacity)
         self._mirrored = self.master.snapshot
         self._confident: set[bool] = set()
@@ -52,24 +53,26 @@ class Forecaster:
         self._confident.update(view.confident.tolist())
 
         # Score earlier forecasts on what has just happened, and only then let the master learn it.
-        arrivals = self._outcomes.collect(self.scene.tracks, view.time)
-        if len(arrivals.steps):
-            self._score(arrivals, view.time)
-        if not self.settings.frozen:
-            self.master.offer(arrivals)
-            if (snapshot := self.master.snapshot) is not self._mirrored:
-                self.panel.pool.mirror(snapshot.weights)
-                self._mirrored = snapshot
+        if due := self._outcomes.due(view):
+            arrivals = self._outcomes.collect(self.scene.tracks, view.time)
+            if len(arrivals.steps):
+                self._score(arrivals, view.time)
+            if not self.settings.frozen:
+                self.master.offer(arrivals)
+
+        snapshot = self.master.snapshot
+        if snapshot is not self._mirrored and not self.settings.frozen:
+            self.panel.pool.mirror(snapshot.weights)
+            self._mirrored = snapshot
 
         velocities = line_velocities(view.windows, self.space.dims)
         self.opinions, self.extent = self.panel.forecast(view.windows, velocities), max(view.size)
         offsets = np.tensordot(self.panel.weights.astype(np.float32), self.opinions, axes=1)
         difficulties = difficulty(view.windows, velocities, self.space.least_motion(view.windows))
-        if self._outcomes.wants(view):
+        if due:
             self._expect(view, offsets, difficulties)
         covariances = self.calibration.covariances(difficulties)
-        rounds = self.master.snapshot.rounds if self.settings.frozen else self._mirrored.rounds
-        return Forecasts.of(view, offsets, covariances, self.panel.favourite, rounds)
+        return Forecasts.of(view, offsets, covariances, self.panel.favourite, self._mirrored.rounds)
 
     @property
     def only_unsure(self) -> bool:
@@ -88,6 +91,7 @@ class Forecaster:
 
     def resume(self, learned: dict[str, Tensor]) -> None:
         self.master.resume(Snapshot(within(learned, "master"), *learned["counts"].tolist()))
+        self._mirrored = self.master.snapshot
         self.panel.resume(within(learned, "panel"))
         self.calibration.resume(within(learned, "calibration"))
 
@@ -101,10 +105,13 @@ class Forecaster:
         misses = arrivals.notes - arrivals.offsets[:, None]
         published, experts = misses[:, PUBLISHED], misses[:, EXPERTS:]
         errors = np.sqrt(misses[..., 0] ** 2 + misses[..., 1] ** 2).sum(axis=0)
-        self.calibration.score(arrivals.steps, published / arrivals.notes[:, DIFFICULTY])
-        self.scoreboard.add(errors[PUBLISHED], errors[EXPERTS:][:LINES], now)
+        self.calibration.score(arrivals.steps, published / arrivals.notes[:, DIFFICULTY], now)
+        self.scoreboard.add(errors[PUBLISHED], errors[EXPERTS:], len(misses), now)
         if self.settings.frozen:
             return
         self.panel.score(Evidence(experts, errors[EXPERTS:], published, arrivals.steps), now)
         if (copy := self.panel.review(now)) is not None:
             self._outcomes.inherit(EXPERTS + copy, EXPERTS + LINES + MIRROR)
+            self.scoreboard.inherit(copy, LINES + MIRROR)
+        if self._rolls_back and (member := self.scoreboard.refuge(self.panel.pool.size)):
+            self.master.restart(self.panel.pool.member(member))

@@ -42,7 +42,7 @@ class Forecasts:
         covariances = covariances * extent**2
         if view.doubts is not None:
             covariances += view.doubts[:, None]
-        spreads = covariances[..., (0, 0, 1), (0, 1, 1)].astype(np.float32)
+        spreads = covariances.astype(np.float32)
         spreads[..., ::2] += LEAST_VARIANCE
         return cls(
             view.ids, histories, futures.astype(np.float32), spreads, member, training_rounds

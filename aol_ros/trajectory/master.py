@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from aol_ros.devices import choose_device
-from aol_ros.trajectory.losses import Loss
+from aol_ros.trajectory.descent import Adam, descend
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.outcomes import Arrivals
 from aol_ros.trajectory.samples import Replay, Samples
@@ -18,7 +18,6 @@ from aol_ros.trajectory.weights import space_of
 
 PARTIAL_SHARE = 0.25  # of each batch, drawn from samples whose future is still arriving
 AVERAGING = 0.1  # weight of the latest round in the weights that are handed out
-MAX_GRADIENT_NORM = 1.0
 INBOX_FRAMES = 1000
 PAPER_LEARNING_RATE = 1e-3
 PAPER_EPOCHS = 3
@@ -43,7 +42,7 @@ class Master:
         self.settings, self._method, self._space = settings, method, space_of(network)
         # In evaluation mode throughout: a few people's samples would wreck batch norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
-        self._optimizer = torch.optim.Adam(self._network.parameters(), fused=True)
+        self._optimizer = Adam(self._network.parameters())
         self._rng = np.random.default_rng(settings.seed)
         self._replay = Replay(self._space, settings.replay_size)
         self._inbox: deque[Samples] = deque(maxlen=INBOX_FRAMES)
@@ -63,7 +62,7 @@ class Master:
         with torch.no_grad():
             for name, weights in self._network.named_parameters():
                 weights.copy_(snapshot.weights[name])
-        self._optimizer.state.clear()
+        self._optimizer = Adam(self._network.parameters())
         self._replay.clear()
         self.snapshot = snapshot
 
@@ -85,12 +84,11 @@ class Master:
         if not len(partial) + len(self._replay):
             return
         rate = settings.learning_rate if method.replay else PAPER_LEARNING_RATE
-        self._optimizer.param_groups[0]["lr"] = rate
         steps = settings.train_steps if method.replay else PAPER_EPOCHS
         for _ in range(steps):
             batch = self._batch(partial) if method.replay else newest
             batch = batch.half_mirrored(self._space) if method.mirroring else batch
-            descend(self._network, self._optimizer, batch, self._space.loss)
+            descend(self._network, self._optimizer, batch, self._space.loss, rate)
         before, share = self.snapshot, AVERAGING if method.averaging else 1.0
         averaged = {
             name: before.weights[name].lerp(trained.detach().cpu(), share)
@@ -115,17 +113,3 @@ class Master:
 
 def parameters_of(network: nn.Module) -> Weights:
     return {name: weights.detach().clone() for name, weights in network.named_parameters()}
-
-
-def descend(
-    network: nn.Module, optimizer: torch.optim.Optimizer, batch: Samples, objective: Loss
-) -> float:
-    """One gradient step; returns the loss before it."""
-    device = optimizer.param_groups[0]["params"][0].device
-    windows, futures = (torch.from_numpy(x).to(device) for x in (batch.windows, batch.futures))
-    loss = objective(network(windows), windows, futures)
-    optimizer.zero_grad()
-    loss.backward()
-    if nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True).isfinite():
-        optimizer.step()
-    return loss.item()

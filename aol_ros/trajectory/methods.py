@@ -10,6 +10,7 @@ class Method:
     partial_futures: bool = True  # also on samples whose future is still arriving
     mirroring: bool = True
     averaging: bool = True  # hand out a running average of the weights
+    rollback: bool = True  # start again from a member that is far better
     # Who is asked.
     copies: bool = True  # of the master, as members of the pool
     contexts: bool = True  # keep the pretrained and the unusual members, not the recently used
@@ -17,7 +18,9 @@ class Method:
     blending: bool = True  # else the one that was best on the latest outcomes answers alone
 
 
-_NEWEST = Method(replay=False, partial_futures=False, mirroring=False, averaging=False)
+_NEWEST = Method(
+    replay=False, partial_futures=False, mirroring=False, averaging=False, rollback=False
+)
 _PAPER = replace(_NEWEST, contexts=False, lines=False, blending=False)
 METHODS = {
     "default": Method(),

@@ -12,71 +12,65 @@ from aol_ros.trajectory.view import View
 # Frames closer together than this are near-copies, and would only crowd the replay memory.
 SAMPLE_PERIOD_STEPS = 0.6
 EXIT_WEIGHT = 0.15
+PARTIAL_SAMPLES = 256  # are enough for a round of training
 
 
 @dataclass(frozen=True)
 class Arrivals:
-    """What one frame revealed. Its arrays never change, so another thread may read them."""
+    """What the latest frames revealed. Its arrays never change, so another thread may read them."""
 
     steps: np.ndarray  # (m,) how far ahead each newly observed point was forecast
     offsets: np.ndarray  # (m, 2) where the person turned out to be
     notes: np.ndarray  # (m, notes, 2) what was noted for that point when it was forecast
     finished: Samples  # nothing more will be learned of their futures
-    partial: Samples  # their futures are still arriving
+    partial: Samples  # some of those whose futures are still arriving
 
 
 class Outcomes:
+    """When it is `due`, call `collect` and then `expect`."""
+
     def __init__(self, space: Space, notes: int = 0) -> None:
         self._space = space
         self._sampled_at = -np.inf
+        self._turn = 0
+        fields = [("time", float), ("size", float, 2), ("state", float, space.dims)]
+        counts = [("serial", int), ("arrived", int), ("slot", int), ("labelled", int)]
+        self._waiting = np.empty(0, dtype=[*fields, *counts])
+        # Samples and notes are large, and stay in their slots while the rows above come and go.
         self._samples = Samples.blank(space)
-        self._waiting = np.empty(
-            0,
-            dtype=[
-                ("time", float),
-                ("serial", int),
-                ("arrived", int),
-                ("size", float, 2),
-                ("state", float, space.dims),
-                ("slot", int),
-            ],
-        )
-        # Notes are large, and stay in their slots while the rows above come and go.
         self._notes = np.zeros((0, len(space.ahead), notes, 2), dtype=np.float32)
 
-    def wants(self, view: View) -> bool:
-        due = view.time - self._sampled_at >= SAMPLE_PERIOD_STEPS * self._space.step
-        return due and bool(view.confident.any())
+    def due(self, view: View) -> bool:
+        return view.time - self._sampled_at >= SAMPLE_PERIOD_STEPS * self._space.step
 
     def expect(self, view: View, notes: np.ndarray | None = None) -> None:
         """Await the futures of the confident people. `notes` is (notes, n, horizon, 2)."""
-        self._sampled_at = view.time
-        rows = view.confident
+        self._sampled_at, rows = view.time, view.confident
         new = np.zeros(rows.sum(), dtype=self._waiting.dtype)
         new["time"], new["serial"] = view.time, view.serials[rows]
         new["size"], new["state"] = view.size, view.states[rows]
-        new["slot"] = self._slots(len(new))
+        new["slot"] = slots = self._slots(len(new))
+        self._samples.windows[slots], self._samples.futures[slots] = view.windows[rows], 0
         if notes is not None:
-            self._notes[new["slot"]] = notes[:, rows].transpose(1, 2, 0, 3)
-        self._waiting = np.concatenate([self._waiting, new])
-        unknown = np.zeros((len(new), *self._samples.futures.shape[1:]), dtype=np.float32)
-        self._samples = Samples.join([self._samples, Samples(view.windows[rows], unknown)])
+            self._notes[slots] = notes[:, rows].transpose(1, 2, 0, 3)
+        self._waiting = np.concatenate([self._waiting, new], dtype=new.dtype)
 
     def collect(self, tracks: Tracks, now: float) -> Arrivals:
         """Fill in the steps that the tracks have reached since the last call."""
-        present = np.isin(self._waiting["serial"], tracks.serials)
-        columns = np.searchsorted(tracks.serials, self._waiting["serial"])
+        waiting, ahead, dims = self._waiting, self._space.ahead, self._space.dims
         # The extra entry stands for tracks that are gone.
+        columns = np.searchsorted(tracks.serials, waiting["serial"])
+        present = np.append(tracks.serials, -1)[columns] == waiting["serial"]
         columns[~present] = -1
         last_seen = np.append(tracks.last_seen, -np.inf)[columns]
         alive = np.append(tracks.alive(now), False)[columns]
 
-        waiting, ahead, dims = self._waiting, self._space.ahead, self._space.dims
-        due = waiting["time"][:, None] + ahead
-        reached = due <= last_seen[:, None] + TOLERANCE_S
-        rows, steps = np.nonzero(reached & (np.arange(len(ahead)) >= waiting["arrived"][:, None]))
-        waiting["arrived"] = reached.sum(axis=1)
-        cells = tracks.at(due[rows, steps], columns[rows])
+        reached = np.searchsorted(ahead, last_seen - waiting["time"] + TOLERANCE_S)
+        counts = np.maximum(reached - waiting["arrived"], 0)
+        rows = np.arange(len(waiting)).repeat(counts)
+        steps = np.arange(len(rows)) + (reached - counts.cumsum())[rows]
+        waiting["arrived"] = reached
+        cells = tracks.at(waiting["time"][rows] + ahead[steps], columns[rows])
         confident = cells[:, dims] > 0.999  # on both sides of the interpolation
         rows, steps = rows[confident], steps[confident]
         offsets = self._label(rows, steps, cells[confident, :dims], 1)
@@ -84,11 +78,16 @@ class Outcomes:
         if len(ended := np.flatnonzero(present & ~alive)):
             self._label_exits(tracks, ended, columns[ended])
 
-        going_on = alive & (waiting["arrived"] < len(ahead))
-        samples, labelled = self._samples, self._samples.labelled()
-        self._waiting, self._samples = waiting[going_on], samples[going_on]
-        finished, partial = samples[labelled & ~going_on], samples[labelled & going_on]
-        return Arrivals(steps, offsets[:, :2], notes, finished, partial)
+        going_on = alive & (reached < len(ahead))
+        finished = self._samples[waiting["slot"][(waiting["labelled"] > 0) & ~going_on]]
+        self._waiting = waiting.compress(going_on)
+        return Arrivals(steps, offsets[:, :2], notes, finished, self.unfinished(PARTIAL_SAMPLES))
+
+    def unfinished(self, most: int | None = None) -> Samples:
+        """Those of whose futures something is known; if there are too many, others each time."""
+        slots = self._waiting["slot"][self._waiting["labelled"] > 0]
+        stride, self._turn = 1 + len(slots) // most if most else 1, self._turn + 1
+        return self._samples[slots[self._turn % stride :: stride]]
 
     def inherit(self, note: int, source: int) -> None:
         """A copy answers for the forecasts that its source has already made."""
@@ -97,11 +96,13 @@ class Outcomes:
     def _label(
         self, rows: np.ndarray, steps: np.ndarray, states: np.ndarray, weight: float
     ) -> np.ndarray:
-        extent = self._waiting["size"][rows].max(axis=1, keepdims=True)
-        offsets = (states - self._waiting["state"][rows]) / extent
-        self._samples.futures[rows, steps, :WEIGHT] = offsets
-        self._samples.futures[rows, steps, WEIGHT] = weight
-        return offsets
+        waiting = self._waiting
+        extent = np.maximum(*waiting["size"].T)[rows, None]
+        labels = np.empty((len(rows), states.shape[1] + 1), dtype=np.float32)
+        labels[:, :WEIGHT], labels[:, WEIGHT] = (states - waiting["state"][rows]) / extent, weight
+        self._samples.futures[waiting["slot"][rows], steps] = labels
+        waiting["labelled"][rows] = 1
+        return labels
 
     def _label_exits(self, tracks: Tracks, rows: np.ndarray, columns: np.ndarray) -> None:
         """People who walk out of view are taken to walk on.
@@ -121,8 +122,9 @@ class Outcomes:
 
     def _slots(self, count: int) -> np.ndarray:
         if (lacking := len(self._waiting) + count - len(self._notes)) > 0:
-            room = np.zeros((lacking + len(self._notes) // 2, *self._notes.shape[1:]), np.float32)
-            self._notes = np.concatenate([self._notes, room])
+            room = lacking + len(self._notes) // 4
+            self._notes = np.pad(self._notes, [(0, room), (0, 0), (0, 0), (0, 0)])
+            self._samples = Samples.join([self._samples, Samples.blank(self._space, room)])
         free = np.ones(len(self._notes), dtype=bool)
         free[self._waiting["slot"]] = False
         return np.flatnonzero(free)[:count]

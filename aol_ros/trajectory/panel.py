@@ -31,7 +31,8 @@ class Panel:
         self._last_used = np.full(self.pool.capacity, -np.inf)
         self._made_at = np.zeros(self.pool.capacity)
         self._reviewed_at = 0.0
-        if method.contexts and self.pool.capacity > 1:
+        self.keeps_pretrained = method.contexts and self.pool.capacity > 1
+        if self.keeps_pretrained:
             self.pool.keep_mirror(PRETRAINED)
         # Frozen from the start, the pretrained network answers alone.
         alone = np.eye(LINES + self.pool.size)[LINES + MIRROR]

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-import torch
 from torch import nn
 
+from aol_ros.trajectory.descent import Adam, descend
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.ground.positions import Positions
 from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.losses import Loss
-from aol_ros.trajectory.master import descend
 from aol_ros.trajectory.outcomes import Outcomes
 from aol_ros.trajectory.samples import Samples
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -30,15 +29,12 @@ def harvest(
 ) -> Samples:
     """Every sample that the master would be given during this recording."""
     scene, outcomes = space.scene(settings or ForecasterSettings()), Outcomes(space)
-    finished, partial = [], Samples.blank(space)
-    for frame in frames:
-        view = scene.observe(frame)
-        arrivals = outcomes.collect(scene.tracks, view.time)
-        if outcomes.wants(view):
+    finished = []
+    for view in map(scene.observe, frames):
+        if outcomes.due(view):
+            finished.append(outcomes.collect(scene.tracks, view.time).finished)
             outcomes.expect(view)
-        finished.append(arrivals.finished)
-        partial = arrivals.partial
-    return Samples.join([*finished, partial])
+    return Samples.join([*finished, outcomes.unfinished()])
 
 
 def pretrain(
@@ -50,13 +46,13 @@ def pretrain(
     loss: Loss | None = None,
 ) -> Iterator[float]:
     """Yields each step's loss. Every source fills an equal share of each batch."""
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    optimizer = Adam(network.parameters(), WEIGHT_DECAY)
     space = space_of(network)
     network.train()
     for step in range(steps):
         progress = (step + 0.5) / steps
         warm_up, decay = min(1, 20 * progress), np.cos(progress * np.pi / 2) ** 2
-        optimizer.param_groups[0]["lr"] = float(peak_rate * warm_up * decay)
+        rate = float(peak_rate * warm_up * decay)
         batch = Samples.join([source.draw(BATCH_SIZE // len(sources), rng) for source in sources])
-        yield descend(network, optimizer, batch.half_mirrored(space), loss or space.loss)
+        yield descend(network, optimizer, batch.half_mirrored(space), loss or space.loss, rate)
     network.eval()

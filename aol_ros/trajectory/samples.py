@@ -35,10 +35,6 @@ class Samples:
     def __getitem__(self, rows: np.ndarray | slice) -> "Samples":
         return Samples(self.windows[rows], self.futures[rows])
 
-    def labelled(self) -> np.ndarray:
-        """Which samples have at least one known step."""
-        return self.futures[..., WEIGHT].max(axis=1) > 0
-
     def draw(self, count: int, rng: np.random.Generator) -> "Samples":
         return self[rng.integers(len(self), size=count)]
 

@@ -60,7 +60,9 @@ class Tracks:
     def at(self, times: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Cells interpolated at `times`; the two arguments broadcast."""
         before, after, share = self._rows_around(times)
-        start, end = self._cells[before, columns], self._cells[after, columns]
+        _, count, size = self._cells.shape
+        cells = self._cells.reshape(-1, size)
+        start, end = (cells.take(rows * count + columns, axis=0) for rows in (before, after))
         return start + share[..., None] * (end - start)
 
     def resample(self, times: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
@@ -68,8 +70,8 @@ class Tracks:
         if not len(self._times):
             return np.empty((0, len(times), self._cells.shape[2]))
         before, after, share = self._rows_around(times)
-        start, end = self._cells[before][:, columns], self._cells[after][:, columns]
-        return (start + share[:, None, None] * (end - start)).swapaxes(0, 1)
+        start, end = (self._cells.take(rows, axis=0) for rows in (before, after))
+        return (start + share[:, None, None] * (end - start)).swapaxes(0, 1)[columns]
 
     def seconds_seen(self, times: np.ndarray) -> np.ndarray:
         """For how long each track existed in the step up to each of these times."""
@@ -110,7 +112,7 @@ class Tracks:
         if len(keep) > MAX_TRACKS:
             keep = np.sort(np.argsort(self.last_seen)[-MAX_TRACKS:])
         if len(keep) < len(self._ids):
-            self._cells = self._cells[:, keep]
+            self._cells = self._cells.take(keep, axis=1)
             self._ids = [self._ids[c] for c in keep]
             self.serials = self.serials[keep]
             self.first_seen, self.last_seen = self.first_seen[keep], self.last_seen[keep]

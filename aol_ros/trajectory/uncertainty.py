@@ -8,6 +8,7 @@ from aol_ros.trajectory.forecasts import CHI2_90
 from aol_ros.trajectory.windows import HISTORY_STEPS
 
 OUTCOMES_KEPT = 2000  # for each step ahead
+MEMORY_S, FEWEST_USED = 10.0, 400  # older ones are used only to make up this number
 GUESSES = 60  # stand in for outcomes at first
 STEPS_PER_FRAME = 3  # are recalibrated, in turn
 RECENCY = 0.85 ** np.arange(HISTORY_STEPS - 1)[::-1]
@@ -33,23 +34,26 @@ class Calibration:
         guesses = np.random.default_rng(0).standard_normal((GUESSES, 2)) * (1, 0.5)
         self._misses[:, :GUESSES] = growth[:, None, None] * guesses
         self._written = np.zeros(horizon, dtype=int)
+        self._lately, self._scored_at = np.zeros(horizon), 0.0
         self._shapes = np.array([self._fit(step) for step in range(horizon)])
         self._turn = 0
 
-    def score(self, steps: np.ndarray, misses: np.ndarray) -> None:
+    def score(self, steps: np.ndarray, misses: np.ndarray, now: float) -> None:
         """Misses (m, 2) in units of their difficulty, each so many steps ahead."""
-        order = np.argsort(steps, kind="stable")
+        order = np.argsort(steps.astype(np.uint8), kind="stable")
         steps, counts = steps[order], np.bincount(steps, minlength=len(self._written))
         places = self._written[steps] + np.arange(len(steps)) - (counts.cumsum() - counts)[steps]
         self._misses[steps, places % OUTCOMES_KEPT] = misses[order]
         self._written += counts
+        self._lately = np.exp((self._scored_at - now) / MEMORY_S) * self._lately + counts
+        self._scored_at = now
         for _ in range(STEPS_PER_FRAME):
             self._turn = (self._turn + 1) % len(self._written)
             self._shapes[self._turn] = self._fit(self._turn)
 
     def covariances(self, difficulties: np.ndarray) -> np.ndarray:
-        """(n, horizon, 2, 2)"""
-        return difficulties[:, None, None, None] ** 2 * self._shapes
+        """(n, horizon, 3) var x, cov xy and var y."""
+        return difficulties[:, None, None] ** 2 * self._shapes
 
     def learned(self) -> dict[str, Tensor]:
         return {
@@ -62,12 +66,14 @@ class Calibration:
         self._shapes = np.array([self._fit(step) for step in range(len(self._written))])
 
     def _fit(self, step: int) -> np.ndarray:
-        misses = self._misses[step, : max(GUESSES, self._written[step])]
+        end = max(GUESSES, self._written[step])
+        count = min(end, OUTCOMES_KEPT, max(FEWEST_USED, int(self._lately[step])))
+        x, y = self._misses[step].take(np.arange(end - count, end) % OUTCOMES_KEPT, axis=0).T
+        products = np.array([x * x, x * y, y * y])
         # Each miss counts for its direction and a little of its length, so outliers set no shape.
-        tamed = misses / (np.hypot(*misses.T)[:, None] + 1e-9) ** 0.5
-        shape = tamed.T @ tamed
-        shape += (0.01 * shape.trace() + 1e-9) * np.eye(2)
-        shape /= shape.trace()
-        radii = (misses @ np.linalg.inv(shape) * misses) @ (1, 1)
+        xx, xy, yy = products @ (1 / (np.sqrt(products[0] + products[2]) + 1e-9))
+        least = 0.01 * (xx + yy) + 1e-9
+        xx, xy, yy = np.array([xx + least, xy, yy + least]) / (xx + yy + 2 * least)
+        radii = np.array([yy, -2 * xy, xx]) / (xx * yy - xy**2) @ products
         rank = int(0.9 * len(radii))
-        return shape * max(np.partition(radii, rank)[rank], 1e-4) / CHI2_90
+        return np.array([xx, xy, yy]) * max(np.partition(radii, rank)[rank], 1e-4) / CHI2_90

@@ -17,4 +17,6 @@ class View:
     windows: np.ndarray  # in units of the longer side of `size`
     size: tuple[float, float]
     corrections: np.ndarray | float = 0.0  # (n, dims) added to states when they are published
-    doubts: np.ndarray | None = None  # (n, 2, 2) of errors that no later sighting will reveal
+    doubts: np.ndarray | None = (
+        None  # (n, 3) covariances of errors that no later sighting will reveal
+    )

@@ -49,13 +49,11 @@ def make_windows(
     steps = np.diff(boxes[..., :2], axis=1, prepend=boxes[:, :1, :2])
 
     # Distant people barely move in the image by themselves, so they show the camera's rotation.
-    latest = boxes[:, -1]
-    height = latest[:, 3]
-    others = columns[:, None] != everyone
+    x, y, _, height = boxes[:, -1].T.astype(np.float32)
+    others, depth = columns[:, None] != everyone, np.log(height)
     distant = others / (1 + (height / 0.1) ** 2)
-    apart = np.linalg.norm(latest[columns, None, :2] - latest[:, :2], axis=-1)
-    depth_apart = np.log(height[columns, None] / height)
-    close = others * np.exp(-((apart / height[columns, None]) ** 2) - (depth_apart / 0.25) ** 2)
+    apart = ((x[columns, None] - x) ** 2 + (y[columns, None] - y) ** 2) / height[columns, None] ** 2
+    close = others * bell(apart + ((depth[columns, None] - depth) / 0.25) ** 2)
 
     windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
     windows[..., BOX] = boxes[columns]
@@ -85,6 +83,10 @@ def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) 
 
 def mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """For each row of weights, the mean of other people's steps and how well it is known."""
-    support = (weights @ seen)[..., None]
-    total = np.tensordot(weights, steps, axes=1)
-    return np.concatenate([total / (support + 0.01), support / (support + 0.5)], axis=-1)
+    both = np.concatenate([steps, seen[..., None]], axis=-1, dtype=np.float32)
+    sums = np.tensordot(weights, both, axes=1)
+    return sums / (sums[..., 2:] + np.array([0.01, 0.01, 0.5], dtype=np.float32))
+
+
+def bell(squares: np.ndarray) -> np.ndarray:
+    return np.exp(-np.minimum(squares, 30))  # smaller numbers are subnormal, and slow

@@ -30,7 +30,7 @@ from aol_ros.trajectory.weights import (
     space_of,
 )
 
-PRETRAINING_STEPS = {"motion": 40_000, "lstm": 5000, "fpl": 1500, "ground": 15_000}
+PRETRAINING_STEPS = {"motion": 40_000, "lstm": 5000, "fpl": 1500, "ground": 20_000}
 FINE_TUNING_STEPS = 2000
 FINE_TUNING_EPOCHS = 30  # at most, so that a short recording is not learned by heart
 
@@ -92,8 +92,15 @@ def _public_samples(
     streets = progress(range(recipe.streets), "Simulation", "street")
     if space_of(network) is GROUND:
         scenes = [w for w in read_walks(folder) if w.test_scene not in ETH_SCENES] if folder else []
-        real = data.walk_samples(progress(scenes, "Recordings", "scene"), recipe.variants, real_rng)
-        return [real, data.located_samples(streets, street_rng)]
+        # Most samples are of the strolling crowds at the university; those in the street walk.
+        groups = (
+            [w for w in scenes if (w.test_scene == "univ") == crowd] for crowd in (False, True)
+        )
+        real = [
+            data.walk_samples(progress(g, "Walks", "file"), recipe.variants, real_rng)
+            for g in groups
+        ]
+        return [*real, data.located_samples(streets, street_rng)]
     videos = progress(pretraining_streams(folder) if folder else [], "Recordings", "video")
     real = data.real_samples(videos, recipe.variants, real_rng)
     return [real, data.simulated_samples(streets, street_rng)]

@@ -62,4 +62,4 @@ def _jumped(last: np.ndarray, cells: np.ndarray, elapsed: np.ndarray) -> np.ndar
 def _along_rays(cells: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     rays = cells[:, w.CELL_SENSOR]
     rays = rays * (deviations / (np.hypot(*rays.T) + 1e-6))[:, None]
-    return rays[:, :, None] * rays[:, None]
+    return rays[:, (0, 0, 1)] * rays[:, (0, 1, 1)]

@@ -13,7 +13,7 @@ PRESENT_FEATURES = 8
 class GroundNetwork(nn.Module):
     """A perceptron that looks along the person's own heading, so the frame's axes do not matter."""
 
-    batchable = True
+    stackable = True
     on_ground = True
 
     def __init__(self, width: int = 128) -> None:
@@ -31,7 +31,9 @@ class GroundNetwork(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         features, axes = encode(windows)
         steps = self.layers(features).unflatten(-1, (w.HORIZON_STEPS, 2))
-        return steps.cumsum(dim=1) @ axes
+        forward, left = steps.cumsum(dim=-2).unbind(dim=-1)
+        x, y = axes[:, 0, :, None].unbind(dim=1)
+        return torch.stack([forward * x - left * y, forward * y + left * x], dim=-1)
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,7 +17,7 @@ class MotionNetwork(nn.Module):
     still is sent running.
     """
 
-    batchable = True
+    stackable = True
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()
@@ -34,7 +34,7 @@ class MotionNetwork(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         features, unit = encode(windows)
         steps = self.layers(features).unflatten(-1, (w.HORIZON_STEPS, 4))
-        return steps.cumsum(dim=1) * unit
+        return steps.cumsum(dim=-2) * unit
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:

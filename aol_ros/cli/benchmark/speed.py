@@ -1,0 +1,120 @@
+"""aol benchmark speed"""
+
+import subprocess
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import cv2
+import numpy as np
+
+from aol_ros.cli.options import add_data
+from aol_ros.errors import InputError
+from aol_ros.evaluation import speed
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.plain_ways import FullSizeMotion
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.speed import Pair
+from aol_ros.geometry.camera_motion import MotionEstimator
+from aol_ros.nodes import timing
+from aol_ros.nodes.processes import AOL
+from aol_ros.recordings.camera_motion import FilmedRecording
+from aol_ros.recordings.datasets import named_stream
+from aol_ros.recordings.plaza import SIZE
+from aol_ros.recordings.video import Video
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.state import State, StateFile
+from aol_ros.trajectory.weights import load_network
+
+FILMED, AT_30_HZ = "sunnyday_sort", "night_ocsort"
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_data(parser)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+
+
+def run(options: Namespace) -> None:
+    cv2.setNumThreads(1)
+    print(f"{'work / beside':42} {'ours':>8} {'beside':>8} {'':3} {'ratio':>7} {'inverse':>8}")
+    for part in options.only:
+        for pair in PARTS[part](options.data):
+            ratio = pair.ours / pair.beside
+            figures = f"{pair.ours:8.2f} {pair.beside:8.2f} {pair.unit:3} {ratio:7.2f}"
+            print(
+                f"{pair.work:42} {figures} {1 / (ratio or np.nan):8.1f}  {pair.remark}", flush=True
+            )
+
+
+def _latency(_data: Path) -> Iterator[Pair]:
+    full = {"image": speed.full_forecaster(), "ground": speed.full_forecaster("ground")}
+    with TemporaryDirectory() as folder:
+        states = Path(folder, "learning"), Path(folder, "frozen")
+        for path in states:
+            with StateFile(path) as file:
+                file.save(State.of(full))
+        delays, start_up, megabytes = timing.latencies(speed.PEOPLE, states)
+    for rank, other in ((50, "echo"), (99, "echo"), (99, "frozen")):
+        ours, beside = (float(np.percentile(delays[name], rank)) for name in ("learning", other))
+        yield Pair(f"latency, p{rank} / {other}", ours, beside)
+    yield Pair("first answer / limit", start_up, 5, "s")
+    yield Pair("predictor's memory / limit", megabytes, 500, "MB")
+
+
+def _footprint(_data: Path) -> Iterator[Pair]:
+    for name, load in timing.idle_loads().items():
+        yield Pair(f"idle {name} / limit", 100 * load, 2, "%")
+    for name, count in timing.image_deliveries():
+        yield Pair(f"720p images, {name} / sent", count, timing.IMAGES, "")
+    yield Pair("aol --help / limit", _seconds("--help"), 0.5, "s")
+
+
+def _camera_motion(data: Path) -> Iterator[Pair]:
+    yield from speed.camera_motion(_images(data))
+    errors = []
+    for estimator in (MotionEstimator, FullSizeMotion):
+        frames = list(FilmedRecording(named_stream(data, FILMED).open(), _video(data), estimator))
+        answers = run_offline(Forecaster(load_network(), ForecasterSettings()), frames)
+        errors.append(score.error if (score := Outcome(frames).score(answers)) else np.nan)
+    yield Pair("forecast error with it / full size", errors[0], errors[1], "px")
+
+
+def _predict(data: Path) -> Iterator[Pair]:
+    stream = named_stream(data, AT_30_HZ)
+    camera = "--fps", str(stream.fps), "--size", str(stream.size)
+    with TemporaryDirectory() as folder:
+        took = _seconds("predict", str(stream.tracks), *camera, "--out", f"{folder}/out.csv")
+    length = len(stream.open()) / stream.fps
+    yield Pair("aol predict / the recording", took, length, "s", "with start-up")
+
+
+def _video(data: Path) -> Video:
+    if (path := named_stream(data, FILMED).video) is None:
+        raise InputError(f"{data}: {FILMED} has no video")
+    return Video(path)
+
+
+def _images(data: Path) -> list[np.ndarray]:
+    return [cv2.resize(image, SIZE) for image in islice(_video(data), 64)]
+
+
+def _seconds(*arguments: str) -> float:
+    started = perf_counter()
+    subprocess.run([*AOL, *arguments], check=True, capture_output=True)
+    return perf_counter() - started
+
+
+PARTS = {
+    "latency": _latency,
+    "pools": lambda _: speed.pools(),
+    "scaling": lambda _: speed.scaling(),
+    "inception": lambda data: speed.inception(_images(data)),
+    "actions": lambda _: speed.actions(),
+    "camera": _camera_motion,
+    "predict": _predict,
+    "footprint": _footprint,
+}

@@ -9,6 +9,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
+from aol_ros.nodes.processes import PROFILE_VARIABLES, profile_variable
+
 NODES = ("predictor", "camera_motion", "features", "action", "visualizer")
 SWITCHES = {"features": "label_actions", "action": "label_actions"}
 INPUTS = {
@@ -29,7 +31,6 @@ OUTPUTS = {
     "overlay": "sensor_msgs/Image with the forecasts drawn on it",
 }
 TF = ("tf", "tf_static")
-PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 CONFIG = Path(get_package_share_directory("aol_ros"), "config")
 
 
@@ -106,4 +107,4 @@ def dds_profile() -> dict[str, str]:
         return {}
     # A profile's transports would reach past that variable's limit.
     name = "loopback.xml" if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else "images.xml"
-    return dict.fromkeys(PROFILE_VARIABLES, str(CONFIG / name))
+    return {profile_variable(): str(CONFIG / name)}

@@ -38,8 +38,9 @@ class Run:
         panel = forecaster.panel
         for frame, forecasts in run_offline(forecaster, frames):
             rows, people = outcome.rows(frame, forecasts.ids)
-            offsets = forecaster.opinions[LINES:, people, : len(SCORED_S), :2]
-            members = outcome.now[rows] + offsets * forecaster.extent
+            windows, extent = forecaster.view.windows[people], max(forecaster.view.size)
+            offsets = panel.members_offsets(windows)[:, :, : len(SCORED_S), :2]
+            members = outcome.now[rows] + offsets * extent
             errors = np.linalg.norm(members - outcome.future[rows], axis=-1).mean(axis=-1)
             self.sample_times[rows] = forecaster.scene.clock.time
             self.master[rows] = members[MIRROR]

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file
 
+from aol_ros.action.crops import cut, whole
 from aol_ros.action.features import Clip
 from aol_ros.action.inception import SIDE
 from aol_ros.action.inception_cpu import CpuInception
@@ -105,7 +106,9 @@ def scaling() -> Iterator[Pair]:
 def inception(images: Sequence[np.ndarray]) -> Iterator[Pair]:
     weights = load_file(find_weights(ExtractorSettings().inception))
     ours, eager = CpuInception(weights, threads=1), TorchInception(weights, "cpu")
-    batch = np.array([image[:SIDE, -SIDE:, ::-1] for image in images[:: len(images) // 8]])
+    batch = np.array(
+        [cut(image, whole(image), SIDE)[..., ::-1] for image in images[:: len(images) // 8]]
+    )
     found, exact = (torch.from_numpy(run(batch)[:, :2048]) for run in (ours, eager))
     remark = f"cosine {torch.cosine_similarity(found, exact).min():.3f} at least"
     times = side_by_side(lambda: ours(batch[:1]), lambda: eager(batch[:1]))
@@ -118,7 +121,7 @@ def actions() -> Iterator[Pair]:
     paper.tuning = Tuning(memory=3, lookahead=3)  # untrained, which takes no less time
     length = sum(part.length for part in model.layout.parts)
     features = np.random.default_rng(0).random((HISTORY_FRAMES, length), dtype=np.float32)
-    clip = Clip(np.arange(HISTORY_FRAMES) * PERIOD_S, features)
+    clip = Clip(np.arange(HISTORY_FRAMES), HISTORY_FRAMES, 1 / PERIOD_S, features)
     for name, recognizer in (("shipped", model.scene), ("paper's", paper)):
         young, old = (_updating(recognizer, features, n) for n in (2 * HISTORY_FRAMES, 600))
         times = side_by_side(

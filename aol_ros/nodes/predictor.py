@@ -21,6 +21,7 @@ from aol_ros.nodes.settings import CameraSettings
 from aol_ros.recordings import message_types as types
 from aol_ros.recordings.feed import Feed
 from aol_ros.recordings.messages import to_camera_step
+from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.positions import Positions
 
 
@@ -62,9 +63,12 @@ class Predictor:
         if not self._feed.size:
             self._camera_info.catch_up()
         frame = self._feed.frame(message, self._node.get_clock().now().nanoseconds)
-        forecasts = self._learning.forecasters["image"].step(frame)
-        self._predictions.publish(to_message(forecasts, to_header(message)))
-        self._latencies.append(monotonic() - started)
+
+        def publish(forecasts: Forecasts) -> None:
+            self._predictions.publish(to_message(forecasts, to_header(message)))
+            self._latencies.append(monotonic() - started)
+
+        self._learning.forecasters["image"].step(frame, publish)
         if self._feed.lens and not (self._has_3d or self._feed.intake.skipped):
             self._catch_up_with_tf()
             if positions := self._feed.locate(frame):
@@ -79,7 +83,9 @@ class Predictor:
         self._learning.between_messages(self._in_3d.load)
 
     def _forecast_on_ground(self, positions: Positions) -> None:
-        self._ground.publish(positions, self._learning.forecasters["ground"].step(positions))
+        self._learning.forecasters["ground"].step(
+            positions, partial(self._ground.publish, positions)
+        )
 
     def _on_camera_motion(self, message: Any) -> None:
         self._feed.motion.append(to_camera_step(message))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
@@ -12,16 +13,21 @@ from ament_index_python import get_package_share_directory
 
 AOL = (sys.executable, "-m", "aol_ros")
 STOP_TIMEOUT_S = 10
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+
+
+def profile_variable() -> str:
+    """Fast DDS 3 renamed it, and came with Kilted and its rclpy 9."""
+    return PROFILE_VARIABLES[int(version("rclpy").split(".")[0]) >= 9]
 
 
 def keep_dds_local() -> None:
     """For this process and its children. The range alone would still listen on every interface."""
     profile = Path(get_package_share_directory("aol_ros"), "config", "loopback.xml")
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", *PROFILE_VARIABLES):
         os.environ.pop(name, None)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    for prefix in ("FASTDDS", "FASTRTPS"):  # its name up to Jazzy
-        os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(profile)
+    os.environ[profile_variable()] = str(profile)
     if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 

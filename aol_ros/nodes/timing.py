@@ -67,7 +67,7 @@ class Timed:
 
 
 def latencies(people: int, states: tuple[Path, Path]) -> tuple[dict[str, np.ndarray], float, float]:
-    """The delays of each, and the learning predictor's seconds to its first answer and megabytes."""
+    """The delays of each, and the learning one's seconds to a first answer and megabytes."""
     with benches("learning", "frozen", "echo") as three:
         timed = {bench.namespace.split("_")[-1]: Timed(bench, people) for bench in three}
         started, process = monotonic(), three[0].start_node("predictor", state_file=states[0])

@@ -1,5 +1,7 @@
 """Adaptive Online Learning, using only what has already been observed."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -34,45 +36,46 @@ class Forecaster:
     def __init__(
         self, network: nn.Module, settings: ForecasterSettings, method: Method | None = None
     ) -> None:
-        method = method or METHODS[settings.method]
+        self._method = method or METHODS[settings.method]
         self.settings, self.space = settings, space_of(network)
         self.scene = self.space.scene(settings)
-        self.master = Master(network, settings, method)
-        self.panel = Panel(network, settings, method)
+        self.master = Master(network, settings, self._method)
+        self.panel = Panel(network, settings, self._method)
         self.calibration = Calibration(len(self.space.ahead))
         self.scoreboard = Scoreboard(self.panel.capacity)
-        self._rolls_back = method.rollback
         self._outcomes = Outcomes(self.space, EXPERTS + self.panel.capacity)
         self._mirrored = self.master.snapshot
         self._confident: set[bool] = set()
-        # For evaluation: each expert's offsets for the latest frame, and the length of their unit.
-        self.opinions, self.extent = np.empty(0), 1.0
+        self.view: View  # of the latest frame
 
-    def step(self, frame: Frame | Positions) -> Forecasts:
-        view = self.scene.observe(frame)
+    def step(
+        self, frame: Frame | Positions, publish: Callable[[Forecasts], None] | None = None
+    ) -> Forecasts:
+        """The answer goes to `publish` before any time is spent on learning."""
+        self.view = view = self.scene.observe(frame)
+        lines = line_velocities(view.windows, self.space.dims)
+        offsets = self.panel.answer(view.windows, lines)
+        difficulties = difficulty(view.windows, lines, self.space.least_motion(view.windows))
+        covariances = self.calibration.covariances(difficulties)
+        forecasts = Forecasts.of(
+            view, offsets, covariances, self.panel.favourite, self._mirrored.rounds
+        )
+        if publish:
+            publish(forecasts)
+
         self._confident.update(view.confident.tolist())
-
-        # Score earlier forecasts on what has just happened, and only then let the master learn it.
-        if due := self._outcomes.due(view):
+        if self._outcomes.due(view):
+            # Score earlier forecasts on what has happened, and only then let the master learn it.
             arrivals = self._outcomes.collect(self.scene.tracks, view.time)
             if len(arrivals.steps):
                 self._score(arrivals, view.time)
             if not self.settings.frozen:
                 self.master.offer(arrivals)
-
-        snapshot = self.master.snapshot
-        if snapshot is not self._mirrored and not self.settings.frozen:
-            self.panel.pool.mirror(snapshot.weights)
-            self._mirrored = snapshot
-
-        velocities = line_velocities(view.windows, self.space.dims)
-        self.opinions, self.extent = self.panel.forecast(view.windows, velocities), max(view.size)
-        offsets = np.tensordot(self.panel.weights.astype(np.float32), self.opinions, axes=1)
-        difficulties = difficulty(view.windows, velocities, self.space.least_motion(view.windows))
-        if due:
-            self._expect(view, offsets, difficulties)
-        covariances = self.calibration.covariances(difficulties)
-        return Forecasts.of(view, offsets, covariances, self.panel.favourite, self._mirrored.rounds)
+                self._mirrored = self.master.snapshot
+                self.panel.pool.mirror(self._mirrored.weights)
+            self._expect(view, offsets, difficulties, self.panel.opinions(view.windows, lines))
+            self.panel.merge()
+        return forecasts
 
     @property
     def only_unsure(self) -> bool:
@@ -95,10 +98,12 @@ class Forecaster:
         self.panel.resume(within(learned, "panel"))
         self.calibration.resume(within(learned, "calibration"))
 
-    def _expect(self, view: View, offsets: np.ndarray, difficulties: np.ndarray) -> None:
+    def _expect(
+        self, view: View, offsets: np.ndarray, difficulties: np.ndarray, opinions: np.ndarray
+    ) -> None:
         notes = np.zeros((EXPERTS + self.panel.capacity, *offsets.shape[:2], 2), dtype=np.float32)
         notes[PUBLISHED], notes[DIFFICULTY] = offsets[..., :2], difficulties[:, None, None]
-        notes[EXPERTS:][: len(self.opinions)] = self.opinions[..., :2]
+        notes[EXPERTS:][: len(opinions)] = opinions[..., :2]
         self._outcomes.expect(view, notes)
 
     def _score(self, arrivals: Arrivals, now: float) -> None:
@@ -113,5 +118,5 @@ class Forecaster:
         if (copy := self.panel.review(now)) is not None:
             self._outcomes.inherit(EXPERTS + copy, EXPERTS + LINES + MIRROR)
             self.scoreboard.inherit(copy, LINES + MIRROR)
-        if self._rolls_back and (member := self.scoreboard.refuge(self.panel.pool.size)):
+        if self._method.rollback and (member := self.scoreboard.refuge(self.panel.pool.size)):
             self.master.restart(self.panel.pool.member(member))

@@ -9,8 +9,9 @@ from aol_ros.trajectory.space import Space
 from aol_ros.trajectory.tracks import TOLERANCE_S, Tracks
 from aol_ros.trajectory.view import View
 
-# Frames closer together than this are near-copies, and would only crowd the replay memory.
-SAMPLE_PERIOD_STEPS = 0.6
+# Frames too close together are near-copies, and would only crowd the replay memory.
+# In a crowd, fewer frames give as many samples.
+SAMPLE_PERIOD_STEPS, PEOPLE_PER_STEP = (0.6, 3.0), 30
 EXIT_WEIGHT = 0.15
 PARTIAL_SAMPLES = 256  # are enough for a round of training
 
@@ -41,7 +42,8 @@ class Outcomes:
         self._notes = np.zeros((0, len(space.ahead), notes, 2), dtype=np.float32)
 
     def due(self, view: View) -> bool:
-        return view.time - self._sampled_at >= SAMPLE_PERIOD_STEPS * self._space.step
+        steps = np.clip(len(view.ids) / PEOPLE_PER_STEP, *SAMPLE_PERIOD_STEPS)
+        return view.time - self._sampled_at >= steps * self._space.step
 
     def expect(self, view: View, notes: np.ndarray | None = None) -> None:
         """Await the futures of the confident people. `notes` is (notes, n, horizon, 2)."""

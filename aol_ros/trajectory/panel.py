@@ -1,5 +1,7 @@
 """The experts that are asked: straight lines and the pool. Decides who answers, and who stays."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -43,18 +45,25 @@ class Panel:
         """The member with the most weight."""
         return int(self.weights[LINES:].argmax())
 
-    def forecast(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
-        """Offsets (experts, n, horizon, dims)."""
-        if windows[..., self._space.aids].any():
-            # Boxes often do not follow the camera as the background does: trackers smooth them,
-            # and parallax differs. Asked both ways, a member gains from it and is seldom misled.
-            both = np.concatenate([windows, windows])
-            both[len(windows) :, :, self._space.aids] = 0
-            answers = self.pool.forecast(both)
-            members = (answers[:, : len(windows)] + answers[:, len(windows) :]) / 2
-        else:
-            members = self.pool.forecast(windows)
-        return np.concatenate([line_forecasts(line_velocities, len(self._space.ahead)), members])
+    def answer(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
+        """The blend's offsets (n, horizon, dims)."""
+        shares = self.weights.astype(np.float32)
+        velocity = (shares[:LINES, None, None] * line_velocities).sum(axis=0, keepdims=True)
+        members = self._ask(self.pool.forecast_merged, windows)
+        return (line_forecasts(velocity, members.shape[2]) + shares[LINES:].sum() * members)[0]
+
+    def opinions(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
+        """Each expert's own offsets (experts, n, horizon, dims)."""
+        members = self.members_offsets(windows)
+        return np.concatenate([line_forecasts(line_velocities, members.shape[2]), members])
+
+    def members_offsets(self, windows: np.ndarray) -> np.ndarray:
+        return self._ask(self.pool.forecast, windows)
+
+    def merge(self) -> None:
+        """Make the members' present weights those of the answers."""
+        shares = self.weights[LINES:] + 1e-12
+        self.pool.merge(shares / shares.sum())
 
     def score(self, evidence: Evidence, now: float) -> None:
         """Reweigh the experts by this evidence and by what came before it."""
@@ -98,6 +107,17 @@ class Panel:
         self.weights = np.zeros(LINES + self.pool.size)
         self.weights[: LINES + size] = learned["shares"][: LINES + size].numpy()
         self.weights[LINES + MIRROR] += 1 - self.weights.sum()
+        self.merge()
+
+    def _ask(self, forecast: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> np.ndarray:
+        if not windows[..., self._space.aids].any():
+            return forecast(windows)
+        # Boxes often do not follow the camera as the background does: trackers smooth them,
+        # and parallax differs. Asked both ways, a member gains from it and is seldom misled.
+        both = np.concatenate([windows, windows])
+        both[len(windows) :, :, self._space.aids] = 0
+        answers = forecast(both)
+        return (answers[:, : len(windows)] + answers[:, len(windows) :]) / 2
 
     def _weigh(self) -> np.ndarray:
         size = self.pool.size

@@ -1,5 +1,6 @@
 """The networks that forecast: the master's mirror, and copies of it from times it did well."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 
@@ -18,6 +19,7 @@ FARTHEST = 5.0  # in the windows' units; a forecast beyond, or not a number, is 
 class Pool:
     def __init__(self, network: nn.Module, capacity: int) -> None:
         self._network = deepcopy(network).eval()
+        self._merged = deepcopy(network).eval().requires_grad_(False)
         self._space = space_of(network)
         self.capacity = capacity
         self.size = 1
@@ -43,22 +45,41 @@ class Pool:
     def member(self, place: int) -> Weights:
         return {name: stacked[place] for name, stacked in self.weights.items()}
 
-    @torch.inference_mode()
+    def merge(self, shares: np.ndarray) -> None:
+        """The members lie close together on the master's path, so one network with their mean
+        weights forecasts as their mean forecast would, in a fraction of the time."""
+        mixture = torch.from_numpy(shares).float()
+        for name, merged in self._merged.named_parameters():
+            torch.mv(
+                self.weights[name][: self.size].reshape(self.size, -1).T,
+                mixture,
+                out=merged.view(-1),
+            )
+
     def forecast(self, windows: np.ndarray) -> np.ndarray:
         """Offsets (size, n, horizon, dims) from every member."""
-        if not len(windows):
-            return np.empty((self.size, 0, len(self._space.ahead), self._space.dims), np.float32)
+        return self._run(self._ask_all, windows, self.size)
 
+    def forecast_merged(self, windows: np.ndarray) -> np.ndarray:
+        """Offsets (1, n, horizon, dims)."""
+        return self._run(lambda inputs: self._merged(inputs)[None], windows, 1)
+
+    @torch.inference_mode()
+    def _run(self, ask: Callable[[Tensor], Tensor], windows: np.ndarray, count: int) -> np.ndarray:
+        if not len(windows):
+            return np.empty((count, 0, len(self._space.ahead), self._space.dims), np.float32)
+        offsets = ask(torch.from_numpy(windows))
+        return offsets.nan_to_num(FARTHEST).clamp_(-FARTHEST, FARTHEST).numpy()
+
+    def _ask_all(self, windows: Tensor) -> Tensor:
         def ask(weights: Weights) -> Tensor:
-            return functional_call(self._network, weights, (torch.from_numpy(windows),))
+            return functional_call(self._network, weights, (windows,))
 
         if self._stacked:
-            offsets = self._network(torch.from_numpy(windows))
-        elif self.size > 1 and getattr(self._network, "batchable", False):
-            offsets = vmap(ask)({name: each[: self.size] for name, each in self.weights.items()})
-        else:
-            offsets = torch.stack([ask(self.member(place)) for place in range(self.size)])
-        return offsets.nan_to_num_(FARTHEST).clamp_(-FARTHEST, FARTHEST).numpy()
+            return self._network(windows)
+        if self.size > 1 and getattr(self._network, "batchable", False):
+            return vmap(ask)({name: each[: self.size] for name, each in self.weights.items()})
+        return torch.stack([ask(self.member(place)) for place in range(self.size)])
 
     def _every_members(self, layer: str, inputs: Tensor) -> Tensor:
         """From (n, in) or (members, n, in) to (members, n, out): twice as fast as vmap."""

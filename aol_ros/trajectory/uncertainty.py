@@ -8,7 +8,7 @@ from aol_ros.trajectory.forecasts import CHI2_90
 from aol_ros.trajectory.windows import HISTORY_STEPS
 
 OUTCOMES_KEPT = 2000  # for each step ahead
-MEMORY_S, FEWEST_USED = 10.0, 400  # older ones are used only to make up this number
+MEMORY_S, FEWEST_USED = 10.0, 600  # older ones are used only to make up this number
 GUESSES = 60  # stand in for outcomes at first
 STEPS_PER_FRAME = 3  # are recalibrated, in turn
 RECENCY = 0.85 ** np.arange(HISTORY_STEPS - 1)[::-1]
@@ -46,7 +46,7 @@ class Calibration:
         self._misses[steps, places % OUTCOMES_KEPT] = misses[order]
         self._written += counts
         self._lately = np.exp((self._scored_at - now) / MEMORY_S) * self._lately + counts
-        self._scored_at = now
+        self._lately, self._scored_at = np.minimum(self._lately, OUTCOMES_KEPT), now
         for _ in range(STEPS_PER_FRAME):
             self._turn = (self._turn + 1) % len(self._written)
             self._shapes[self._turn] = self._fit(self._turn)
@@ -75,5 +75,6 @@ class Calibration:
         least = 0.01 * (xx + yy) + 1e-9
         xx, xy, yy = np.array([xx + least, xy, yy + least]) / (xx + yy + 2 * least)
         radii = np.array([yy, -2 * xy, xx]) / (xx * yy - xy**2) @ products
-        rank = int(0.9 * len(radii))
+        # Outcomes close in time are alike, so a few hundred are a small sample that needs a margin.
+        rank = int(min(0.9 + 10 / count, 0.92) * count)
         return np.array([xx, xy, yy]) * max(np.partition(radii, rank)[rank], 1e-4) / CHI2_90

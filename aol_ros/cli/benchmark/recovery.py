@@ -28,9 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     network, rng = load_network(), np.random.default_rng(0)
-    print(
-        "10 to 20 s after a minute of garbage: error over an undisturbed run's, share in 90% ellipse"
-    )
+    print("10 to 20 s after the garbage: error over an undisturbed run's, and share in 90% ellipse")
     print(f"{'':14}", *(f"{kind:>12}" for kind in ("none", *KINDS)))
     for stream in (named_stream(options.data, name) for name in options.streams):
         frames, fps = list(stream.open()), stream.fps

@@ -27,9 +27,9 @@ class LstmNetwork(nn.Module):
         for step, each in enumerate(inputs.unbind(dim=1)):
             gates = self.from_input(each)
             if step:
-                gates = gates + self.from_hidden(hidden)
+                gates += self.from_hidden(hidden)
             admit, keep, show = gates[..., self.width :].sigmoid().chunk(3, dim=-1)
-            memory = keep * memory + admit * _tanh(gates[..., : self.width])
+            memory = torch.addcmul(keep * memory, admit, _tanh(gates[..., : self.width]))
             hidden = show * _tanh(memory)
         return self.head(hidden).unflatten(-1, (w.HORIZON_STEPS, 4)).cumsum(dim=-2) * unit
 
@@ -45,4 +45,4 @@ def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
 
 def _tanh(values: Tensor) -> Tensor:
     """Torch's own is six times as slow on some processors."""
-    return (2 * values).sigmoid() * 2 - 1
+    return torch.add(values.new_tensor(-1), (2 * values).sigmoid_(), alpha=2)

@@ -43,6 +43,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest-xdist</test_depend>
   <test_depend>python3-yaml</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

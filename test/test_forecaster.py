@@ -15,7 +15,7 @@ from aol_ros.intake.settings import DetectorSettings
 from aol_ros.recordings.simulator import Street
 from aol_ros.recordings.splicing import splice
 from aol_ros.recordings.tracker_noise import TrackerNoise
-from aol_ros.trajectory import master
+from aol_ros.trajectory.descent import Descent
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -85,12 +85,12 @@ def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monke
 
     halfway, resume = threading.Event(), threading.Event()
 
-    def descend_then_stall(*arguments, descend=master.descend):
+    def descend_then_stall(*arguments, descend=Descent.step):
         descend(*arguments)
         halfway.set()
         resume.wait(30)
 
-    monkeypatch.setattr(master, "descend", descend_then_stall)
+    monkeypatch.setattr(Descent, "step", descend_then_stall)
     worker = threading.Thread(target=busy.master.train)
     worker.start()
     assert halfway.wait(30)
@@ -98,7 +98,8 @@ def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monke
     assert worker.is_alive()
     resume.set()
     worker.join()
-    after, untrained = (each.step(Frame(swaying(1.1), SIZE)) for each in (busy, idle))
+    for time in (1.1, 1.2):
+        after, untrained = (each.step(Frame(swaying(time), SIZE)) for each in (busy, idle))
 
     assert np.array_equal(during.futures, expected.futures)
     assert not np.array_equal(after.futures, untrained.futures)

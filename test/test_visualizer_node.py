@@ -7,7 +7,7 @@ from rclpy.qos import qos_profile_sensor_data
 from ros_helpers import header
 from sensor_msgs.msg import CompressedImage, Image
 
-from aol_ros.nodes.conversions import to_message
+from aol_ros.nodes.conversions import PredictionWriter
 from aol_ros.recordings.messages import stamp_ns
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -42,7 +42,7 @@ class Viewer:
 
     def show(self, image, stamp=None):
         self.images.publish(image)
-        self.predictions.publish(to_message(ANN, header(stamp or stamp_ns(image))))
+        self.predictions.publish(PredictionWriter()(ANN, header(stamp or stamp_ns(image))))
 
 
 @pytest.mark.parametrize(

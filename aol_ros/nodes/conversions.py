@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -26,22 +26,48 @@ def to_header(message: Any) -> Header:
     return Header(stamp=stamp, frame_id=message.header.frame_id)
 
 
-def to_message(forecasts: Forecasts, header: Header) -> PredictionArray:
-    futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
-    past = np.concatenate([np.empty((0, 4)), *forecasts.histories])
-    people = zip(
-        forecasts.ids,
-        pack(FUTURE_FIELDS + COVARIANCE_FIELDS, futures, [HORIZON_STEPS] * len(futures)),
-        pack(HISTORY_FIELDS, past, list(map(len, forecasts.histories))),
-        strict=True,
-    )
-    return PredictionArray(
-        header=header,
-        step=STEP_S,
-        predictions=[Prediction(id=name, **future, **past) for name, future, past in people],
-        member=forecasts.member,
-        training_rounds=forecasts.training_rounds,
-    )
+class Packer:
+    """Fills the messages of single people, and uses them again: making them takes far longer."""
+
+    def __init__(
+        self, kind: type, future_fields: Sequence[str], past_fields: Sequence[str]
+    ) -> None:
+        self._kind, self._fields = kind, (future_fields, past_fields)
+        self._people: list[Any] = []
+
+    def __call__(
+        self, ids: Sequence[str], futures: np.ndarray, pasts: np.ndarray, lengths: Sequence[int]
+    ) -> list[Any]:
+        """From futures (n, horizon, fields) and each one's so many past rows; until next time."""
+        self._people += [self._kind() for _ in range(len(ids) - len(self._people))]
+        people = self._people[: len(ids)]
+        for person, name in zip(people, ids, strict=True):
+            person.id = name
+        counts = [futures.shape[1]] * len(ids), lengths
+        for fields, rows, count in zip(self._fields, (futures, pasts), counts, strict=True):
+            spans = list(starmap(slice, pairwise(accumulate(count, initial=0))))
+            for field, column in zip(
+                fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True
+            ):
+                for person, span in zip(people, spans, strict=True):
+                    setattr(person, field, column[span])
+        return people
+
+
+class PredictionWriter:
+    def __init__(self) -> None:
+        self._pack = Packer(Prediction, FUTURE_FIELDS + COVARIANCE_FIELDS, HISTORY_FIELDS)
+
+    def __call__(self, forecasts: Forecasts, header: Header) -> PredictionArray:
+        futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
+        pasts = np.concatenate([np.empty((0, 4)), *forecasts.histories])
+        return PredictionArray(
+            header=header,
+            step=STEP_S,
+            predictions=self._pack(forecasts.ids, futures, pasts, [*map(len, forecasts.histories)]),
+            member=forecasts.member,
+            training_rounds=forecasts.training_rounds,
+        )
 
 
 def to_forecasts(message: Any) -> Forecasts:
@@ -68,13 +94,6 @@ def to_motion_message(step: CameraStep, header: Header) -> CameraMotion:
 def floats(values: np.ndarray) -> "array[float]":
     """For a float32[] field: rosidl checks every element of any other kind of sequence."""
     return array("f", values.astype(np.float32).tobytes())
-
-
-def pack(fields: Sequence[str], rows: np.ndarray, lengths: Sequence[int]) -> list[dict[str, Any]]:
-    """For each person, their so many rows as an array for each field."""
-    columns = list(zip(fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True))
-    spans = pairwise(accumulate(lengths, initial=0))
-    return [{field: column[start:end] for field, column in columns} for start, end in spans]
 
 
 def unpack(fields: Sequence[str], person: Any) -> np.ndarray:

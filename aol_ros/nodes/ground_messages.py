@@ -11,7 +11,7 @@ from std_msgs.msg import Header
 
 from aol_ros.geometry.settings import ObstacleSettings
 from aol_ros.msg import GroundPrediction, GroundPredictionArray
-from aol_ros.nodes.conversions import pack, unpack
+from aol_ros.nodes.conversions import Packer, unpack
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.positions import SPREADS, Ground
 from aol_ros.trajectory.ground.windows import HORIZON_STEPS, STEP_S
@@ -22,26 +22,24 @@ CLOUD_FIELDS = ("x", "y", "z", "time")
 CLOUD_HEIGHT_M = 0.3  # within the band that Nav2's collision monitor reads by default
 
 
-def to_ground_message(
-    forecasts: Forecasts, ground: Ground, header: Header
-) -> GroundPredictionArray:
-    covariances = forecasts.covariances @ ground.spreads
-    futures = np.concatenate([ground.lift(forecasts.futures), covariances], axis=-1)
-    past = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
-    people = zip(
-        forecasts.ids,
-        pack(FUTURE_FIELDS + SPREADS, futures, [HORIZON_STEPS] * len(futures)),
-        pack(HISTORY_FIELDS, past, list(map(len, forecasts.histories))),
-        strict=True,
-    )
-    return GroundPredictionArray(
-        header=header,
-        optical=ground.optical,
-        step=STEP_S,
-        predictions=[GroundPrediction(id=name, **future, **past) for name, future, past in people],
-        member=forecasts.member,
-        training_rounds=forecasts.training_rounds,
-    )
+class GroundPredictionWriter:
+    def __init__(self) -> None:
+        self._pack = Packer(GroundPrediction, FUTURE_FIELDS + SPREADS, HISTORY_FIELDS)
+
+    def __call__(
+        self, forecasts: Forecasts, ground: Ground, header: Header
+    ) -> GroundPredictionArray:
+        covariances = forecasts.covariances @ ground.spreads
+        futures = np.concatenate([ground.lift(forecasts.futures), covariances], axis=-1)
+        pasts = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
+        return GroundPredictionArray(
+            header=header,
+            optical=ground.optical,
+            step=STEP_S,
+            predictions=self._pack(forecasts.ids, futures, pasts, [*map(len, forecasts.histories)]),
+            member=forecasts.member,
+            training_rounds=forecasts.training_rounds,
+        )
 
 
 def to_ground_forecasts(message: Any) -> tuple[Forecasts, Ground]:

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 from aol_ros.geometry.obstacles import occupancy, outline_points
 from aol_ros.geometry.settings import GroundSettings, ObstacleSettings
 from aol_ros.msg import GroundPredictionArray
-from aol_ros.nodes.ground_messages import to_cloud, to_grid, to_ground_message
+from aol_ros.nodes.ground_messages import GroundPredictionWriter, to_cloud, to_grid
 from aol_ros.nodes.managed import ManagedNode
 from aol_ros.trajectory.detections import NS_PER_S
 from aol_ros.trajectory.forecasts import Forecasts
@@ -26,6 +26,7 @@ class GroundOutputs:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
         self._predictions = node.advertise(GroundPredictionArray, "ground_predictions")
+        self._write = GroundPredictionWriter()
         self._cloud = node.advertise(PointCloud2, "forecast_cloud")
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._grid = node.advertise(OccupancyGrid, "forecast_grid", latched)
@@ -41,7 +42,7 @@ class GroundOutputs:
     def publish(self, positions: Positions, forecasts: Forecasts) -> None:
         ground, settings = positions.ground, self._node.settings[ObstacleSettings]
         header = Header(stamp=Time(nanoseconds=positions.stamp_ns).to_msg(), frame_id=ground.frame)
-        self._predictions.publish(to_ground_message(forecasts, ground, header))
+        self._predictions.publish(self._write(forecasts, ground, header))
         # An empty cloud is sent too, for the collision monitor stops the robot without one.
         if self._cloud.get_subscription_count():
             points = outline_points(positions.points, forecasts, settings)

@@ -53,9 +53,14 @@ class Learning:
         elif self._due:
             self._worker.wake()
         self._due = False
+        if self._timer.is_canceled():
+            self._timer.reset()
 
     def _on_timer(self) -> None:
-        self._due = not self._node.settings[ForecasterSettings].frozen
+        if self._due or self._node.settings[ForecasterSettings].frozen:
+            self._timer.cancel()  # until the next message, so that an idle node sleeps
+        else:
+            self._due = True
 
     def _train(self) -> None:
         for forecaster in list(self.forecasters.values()):

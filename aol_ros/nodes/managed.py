@@ -68,7 +68,10 @@ class ManagedNode(LifecycleNode):
             self.release()
             return TransitionCallbackReturn.FAILURE
         self.settings.on_change = self._retune
-        gc.freeze()  # else a full collection of torch's objects now and then stalls for 100 ms
+        # Else a full collection of torch's objects now and then stalls for 100 ms, and each
+        # message's own objects are gone through several times before they are done with.
+        gc.freeze()
+        gc.set_threshold(20_000)
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:

@@ -10,7 +10,7 @@ import numpy as np
 from aol_ros.geometry.settings import GroundSettings
 from aol_ros.intake.settings import DetectorSettings
 from aol_ros.msg import PredictionArray
-from aol_ros.nodes.conversions import to_header, to_message
+from aol_ros.nodes.conversions import PredictionWriter, to_header
 from aol_ros.nodes.detector import QUEUE_DEPTH, NoticeCheck, detections_input
 from aol_ros.nodes.diagnostics import Health
 from aol_ros.nodes.ground_outputs import GroundOutputs
@@ -34,6 +34,7 @@ class Predictor:
         self._learning = Learning(node)
         self._latencies: deque[float] = deque(maxlen=100)
         self._predictions = node.advertise(PredictionArray, "predictions")
+        self._write = PredictionWriter()
         self._ground = GroundOutputs(node)
 
         moved, fixed = (partial(feed.add_transforms, static=s) for s in (False, True))
@@ -65,7 +66,7 @@ class Predictor:
         frame = self._feed.frame(message, self._node.get_clock().now().nanoseconds)
 
         def publish(forecasts: Forecasts) -> None:
-            self._predictions.publish(to_message(forecasts, to_header(message)))
+            self._predictions.publish(self._write(forecasts, to_header(message)))
             self._latencies.append(monotonic() - started)
 
         self._learning.forecasters["image"].step(frame, publish)

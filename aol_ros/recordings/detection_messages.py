@@ -18,8 +18,10 @@ def to_detections(message: Any) -> Detections:
         sizes, keypoints = [(d.bbox.size.x, d.bbox.size.y) for d in found], _keypoints(found)
     else:
         sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
-    centres = [(point.x, point.y) for point in (d.bbox.center.position for d in found)]
-    boxes = np.hstack([np.reshape(centres, (-1, 2)), np.reshape(sizes, (-1, 2))])
+    centres = [d.bbox.center.position for d in found]
+    boxes = np.array([(c.x, c.y, *size) for c, size in zip(centres, sizes, strict=True)]).reshape(
+        -1, 4
+    )
     ids, scores, classes = _labels(found)
     return Detections(stamp_ns(message), ids, boxes, scores, keypoints, classes)
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from aol_ros.devices import choose_device
-from aol_ros.trajectory.descent import Adam, descend
+from aol_ros.trajectory.descent import Descent
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.outcomes import Arrivals
 from aol_ros.trajectory.samples import Replay, Samples
@@ -42,7 +42,7 @@ class Master:
         self.settings, self._method, self._space = settings, method, space_of(network)
         # In evaluation mode throughout: a few people's samples would wreck batch norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
-        self._optimizer = Adam(self._network.parameters())
+        self._descent = Descent(self._network, self._space.loss)
         self._rng = np.random.default_rng(settings.seed)
         self._replay = Replay(self._space, settings.replay_size)
         self._inbox: deque[Samples] = deque(maxlen=INBOX_FRAMES)
@@ -62,7 +62,7 @@ class Master:
         with torch.no_grad():
             for name, weights in self._network.named_parameters():
                 weights.copy_(snapshot.weights[name])
-        self._optimizer = Adam(self._network.parameters())
+        self._descent = Descent(self._network, self._space.loss)
         self._replay.clear()
         self.snapshot = snapshot
 
@@ -88,16 +88,16 @@ class Master:
         for _ in range(steps):
             batch = self._batch(partial) if method.replay else newest
             batch = batch.half_mirrored(self._space) if method.mirroring else batch
-            descend(self._network, self._optimizer, batch, self._space.loss, rate)
+            self._descent.step(batch, rate)
         before, share = self.snapshot, AVERAGING if method.averaging else 1.0
+        if not self._descent.weights.sum().isfinite():
+            self.restart(before.weights)
+            return
         averaged = {
             name: before.weights[name].lerp(trained.detach().cpu(), share)
             for name, trained in self._network.named_parameters()
         }
-        if torch.stack([each.sum() for each in averaged.values()]).isfinite().all():
-            self.snapshot = Snapshot(averaged, before.rounds + 1, before.steps + steps)
-        else:
-            self.restart(before.weights)
+        self.snapshot = Snapshot(averaged, before.rounds + 1, before.steps + steps)
 
     def _batch(self, partial: Samples) -> Samples:
         size, past = self.settings.batch_size, len(self._replay)

@@ -11,7 +11,7 @@ from aol_ros.trajectory.view import View
 
 # Frames too close together are near-copies, and would only crowd the replay memory.
 # In a crowd, fewer frames give as many samples.
-SAMPLE_PERIOD_STEPS, PEOPLE_PER_STEP = (0.6, 3.0), 30
+SAMPLE_PERIOD_STEPS, PEOPLE_PER_STEP = (0.6, 3.0), 20
 EXIT_WEIGHT = 0.15
 PARTIAL_SAMPLES = 256  # are enough for a round of training
 

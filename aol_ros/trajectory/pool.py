@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 
 import numpy as np
 import torch
@@ -27,11 +26,6 @@ class Pool:
             name: torch.stack([weights] * capacity)
             for name, weights in parameters_of(network).items()
         }
-        self._stacked = getattr(network, "stackable", False)
-        if self._stacked:
-            for name, layer in self._network.named_modules():
-                if isinstance(layer, nn.Linear):
-                    layer.forward = partial(self._every_members, name)  # type: ignore[method-assign]
 
     def mirror(self, weights: Weights) -> None:
         for name, stacked in self.weights.items():
@@ -75,15 +69,9 @@ class Pool:
         def ask(weights: Weights) -> Tensor:
             return functional_call(self._network, weights, (windows,))
 
-        if self._stacked:
-            return self._network(windows)
+        everyones = {name: stacked[: self.size] for name, stacked in self.weights.items()}
+        if forward_all := getattr(self._network, "forward_all", None):
+            return forward_all(everyones, windows)
         if self.size > 1 and getattr(self._network, "batchable", False):
-            return vmap(ask)({name: each[: self.size] for name, each in self.weights.items()})
+            return vmap(ask)(everyones)
         return torch.stack([ask(self.member(place)) for place in range(self.size)])
-
-    def _every_members(self, layer: str, inputs: Tensor) -> Tensor:
-        """From (n, in) or (members, n, in) to (members, n, out): twice as fast as vmap."""
-        matrices = self.weights[f"{layer}.weight"][: self.size].mT
-        if (biases := self.weights.get(f"{layer}.bias")) is None:
-            return inputs.expand(self.size, -1, -1).bmm(matrices)
-        return torch.baddbmm(biases[: self.size, None], inputs.expand(self.size, -1, -1), matrices)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from torch import nn
 
-from aol_ros.trajectory.descent import Adam, descend
+from aol_ros.trajectory.descent import Descent
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.ground.positions import Positions
 from aol_ros.trajectory.image_space import IMAGE
@@ -46,13 +46,13 @@ def pretrain(
     loss: Loss | None = None,
 ) -> Iterator[float]:
     """Yields each step's loss. Every source fills an equal share of each batch."""
-    optimizer = Adam(network.parameters(), WEIGHT_DECAY)
     space = space_of(network)
+    descent = Descent(network, loss or space.loss, WEIGHT_DECAY)
     network.train()
     for step in range(steps):
         progress = (step + 0.5) / steps
         warm_up, decay = min(1, 20 * progress), np.cos(progress * np.pi / 2) ** 2
         rate = float(peak_rate * warm_up * decay)
         batch = Samples.join([source.draw(BATCH_SIZE // len(sources), rng) for source in sources])
-        yield descend(network, optimizer, batch.half_mirrored(space), loss or space.loss, rate)
+        yield descent.step(batch.half_mirrored(space), rate)
     network.eval()

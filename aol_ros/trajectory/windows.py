@@ -46,7 +46,7 @@ def make_windows(
     boxes, poses = cells[..., :4] / max(size), cells[columns, :, 5:]
     boxes[..., :2] -= corner
     seen = tracks.seconds_seen(times) / STEP_S
-    steps = np.diff(boxes[..., :2], axis=1, prepend=boxes[:, :1, :2])
+    steps = steps_of(boxes[..., :2])
 
     # Distant people barely move in the image by themselves, so they show the camera's rotation.
     x, y, _, height = boxes[:, -1].T.astype(np.float32)
@@ -58,8 +58,9 @@ def make_windows(
     windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
     windows[..., BOX] = boxes[columns]
     windows[..., SEEN] = seen[columns, :, None]
-    windows[..., CROWD] = mean_step(distant, steps, seen)
-    windows[..., NEIGHBOURS] = mean_step(close, steps, seen)
+    windows[..., CROWD], windows[..., NEIGHBOURS] = mean_step(
+        np.array([distant, close]), steps, seen
+    )
     windows[..., CORNER] = corner
     windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2])
     windows[..., POSE] = poses
@@ -86,6 +87,13 @@ def mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.nd
     both = np.concatenate([steps, seen[..., None]], axis=-1, dtype=np.float32)
     sums = np.tensordot(weights, both, axes=1)
     return sums / (sums[..., 2:] + np.array([0.01, 0.01, 0.5], dtype=np.float32))
+
+
+def steps_of(points: np.ndarray) -> np.ndarray:
+    """Up to each point of a window; none leads to the first."""
+    steps = np.zeros(points.shape, dtype=np.float32)
+    steps[:, 1:] = points[:, 1:] - points[:, :-1]
+    return steps
 
 
 def bell(squares: np.ndarray) -> np.ndarray:

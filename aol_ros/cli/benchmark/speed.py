@@ -23,6 +23,7 @@ from aol_ros.nodes import timing
 from aol_ros.nodes.processes import AOL
 from aol_ros.recordings.camera_motion import FilmedRecording
 from aol_ros.recordings.datasets import named_stream
+from aol_ros.recordings.mot_rows import read_rows
 from aol_ros.recordings.plaza import SIZE
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
@@ -86,10 +87,15 @@ def _camera_motion(data: Path) -> Iterator[Pair]:
 def _predict(data: Path) -> Iterator[Pair]:
     stream = named_stream(data, AT_30_HZ)
     camera = "--fps", str(stream.fps), "--size", str(stream.size)
-    with TemporaryDirectory() as folder:
-        took = _seconds("predict", str(stream.tracks), *camera, "--out", f"{folder}/out.csv")
-    length = len(stream.open()) / stream.fps
-    yield Pair("aol predict / the recording", took, length, "s", "with start-up")
+    rows, frames = read_rows(stream.tracks), len(stream.open())
+    for repeats in (1, 8):  # start-up counts, and is a large part of a short run
+        with TemporaryDirectory() as folder:
+            shift = np.r_[frames, 1 + rows[:, 1].max(), np.zeros(5)]
+            np.savetxt(
+                f"{folder}/in", np.vstack([rows + n * shift for n in range(repeats)]), "%g", ","
+            )
+            took = _seconds("predict", f"{folder}/in", *camera, "--out", f"{folder}/out")
+        yield Pair("aol predict / the recording", took, repeats * frames / stream.fps, "s")
 
 
 def _video(data: Path) -> Video:

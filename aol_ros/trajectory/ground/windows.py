@@ -6,7 +6,7 @@ A window is a (HISTORY_STEPS + 1, CHANNELS) array, oldest point first, in units 
 import numpy as np
 
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.windows import bell, mean_step
+from aol_ros.trajectory.windows import bell, mean_step, steps_of
 
 STEP_S = 0.2
 HISTORY_STEPS = 15
@@ -61,9 +61,10 @@ def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -
     others, unlike = 1 - np.eye(len(path), dtype=np.float32), np.abs(drift) ** 2
     beside = others * bell(np.abs(apart) ** 2 / 1.5**2 + unlike / 0.5**2)
     ahead = others * bell(np.abs(apart - 2.5 * velocity[:, None]) ** 2 / 2.5**2 + unlike / 0.8**2)
-    steps = np.diff(windows[..., POSITION], axis=1, prepend=windows[:, :1, POSITION])
-    windows[..., COMPANIONS] = mean_step(beside, steps, seen)
-    windows[..., STREAM] = mean_step(ahead, steps, seen)
+    steps = steps_of(windows[..., POSITION])
+    windows[..., COMPANIONS], windows[..., STREAM] = mean_step(
+        np.array([beside, ahead]), steps, seen
+    )
     soon = apart + drift
     push = -(others * bell(np.abs(soon) ** 2 / 1.2**2) * soon).sum(axis=1)
     windows[..., PUSH] = np.column_stack([push.real, push.imag])[:, None] / UNIT_M

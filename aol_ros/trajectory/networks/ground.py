@@ -1,39 +1,42 @@
 """The network for positions in metres."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 
 from aol_ros.trajectory.ground import windows as w
+from aol_ros.trajectory.networks.perceptron import Perceptron
 
 STILL = 0.01 / w.UNIT_M  # per step; the least that counts as motion
 STEP_FEATURES = 13
 PRESENT_FEATURES = 8
+RECENCY = 0.75 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1)
 
 
 class GroundNetwork(nn.Module):
     """A perceptron that looks along the person's own heading, so the frame's axes do not matter."""
 
-    stackable = True
     on_ground = True
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            nn.Linear(w.HISTORY_STEPS * STEP_FEATURES + PRESENT_FEATURES, width),
-            nn.SiLU(),
-            nn.Linear(width, width),
-            nn.SiLU(),
-            nn.Linear(width, width),
-            nn.SiLU(),
-            nn.Linear(width, w.HORIZON_STEPS * 2),
-        )
+        features = w.HISTORY_STEPS * STEP_FEATURES + PRESENT_FEATURES
+        self.layers = Perceptron(features, width, w.HORIZON_STEPS * 2)
 
     def forward(self, windows: Tensor) -> Tensor:
         features, axes = encode(windows)
-        steps = self.layers(features).unflatten(-1, (w.HORIZON_STEPS, 2))
-        forward, left = steps.cumsum(dim=-2).unbind(dim=-1)
-        x, y = axes[:, 0, :, None].unbind(dim=1)
-        return torch.stack([forward * x - left * y, forward * y + left * x], dim=-1)
+        return decode(self.layers(features), axes)
+
+    def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
+        features, axes = encode(windows)
+        return decode(self.layers.forward_all(weights, "layers", features), axes)
+
+
+def decode(outputs: Tensor, axes: Tensor) -> Tensor:
+    forward, left = outputs.unflatten(-1, (w.HORIZON_STEPS, 2)).cumsum(dim=-2).unbind(dim=-1)
+    x, y = axes[:, 0, :, None].unbind(dim=1)
+    return torch.stack([forward * x - left * y, forward * y + left * x], dim=-1)
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
@@ -42,7 +45,7 @@ def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
     steps, seen = windows[..., w.POSITION].diff(dim=1), past[..., w.SEEN]
     companions, stream = past[..., w.COMPANIONS], past[..., w.STREAM]
 
-    recency = 0.75 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1, device=windows.device)
+    recency = RECENCY.to(windows.device)
     lived = seen[..., 0] @ recency + 0.05
     unit = ((steps.norm(dim=-1) @ recency) / lived + STILL)[:, None]
     heading = recency @ steps + steps.new_tensor([1e-3 * STILL, 0])

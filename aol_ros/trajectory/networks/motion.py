@@ -1,13 +1,17 @@
 """The default network: a small perceptron on the motion of the person and their surroundings."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 
 from aol_ros.trajectory import windows as w
+from aol_ros.trajectory.networks.perceptron import Perceptron
 
 STEP_CHANNELS = 16
 PLACE_FEATURES = 9
 STILL = 0.004  # box heights per step; the least that counts as motion
+RECENCY = 0.8 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1)
 
 
 class MotionNetwork(nn.Module):
@@ -17,24 +21,22 @@ class MotionNetwork(nn.Module):
     still is sent running.
     """
 
-    stackable = True
-
     def __init__(self, width: int = 128) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            nn.Linear(w.HISTORY_STEPS * STEP_CHANNELS + PLACE_FEATURES, width),
-            nn.SiLU(),
-            nn.Linear(width, width),
-            nn.SiLU(),
-            nn.Linear(width, width),
-            nn.SiLU(),
-            nn.Linear(width, w.HORIZON_STEPS * 4),
-        )
+        features = w.HISTORY_STEPS * STEP_CHANNELS + PLACE_FEATURES
+        self.layers = Perceptron(features, width, w.HORIZON_STEPS * 4)
 
     def forward(self, windows: Tensor) -> Tensor:
         features, unit = encode(windows)
-        steps = self.layers(features).unflatten(-1, (w.HORIZON_STEPS, 4))
-        return steps.cumsum(dim=-2) * unit
+        return decode(self.layers(features), unit)
+
+    def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
+        features, unit = encode(windows)
+        return decode(self.layers.forward_all(weights, "layers", features), unit)
+
+
+def decode(outputs: Tensor, unit: Tensor) -> Tensor:
+    return outputs.unflatten(-1, (w.HORIZON_STEPS, 4)).cumsum(dim=-2) * unit
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
@@ -45,15 +47,15 @@ def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
     centre, size = boxes[:, -1, :2], boxes[:, -1, 2:]
     corner = windows[:, -1, w.CORNER]
 
-    recency = 0.8 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1, device=windows.device)
-    travelled = steps[..., :2].norm(dim=-1) @ recency
+    recency = RECENCY.to(windows.device)
+    travelled = steps[..., 0].hypot(steps[..., 1]) @ recency
     unit = travelled / (seen[..., 0] @ recency + 0.1) + STILL * size[:, 1]
     unit = unit[:, None, None]
 
     own = (steps[..., :2] - camera[..., :2] * seen) * camera[..., 2:]
     motions = [steps, own, crowd[..., :2], neighbours[..., :2], camera[..., :2]]
     motion = torch.cat(motions, dim=-1).div(2 * unit)
-    motion = motion.sign() * motion.abs().log1p()
+    motion = motion.abs().log1p_().copysign_(motion)
     known = torch.cat([seen, crowd[..., 2:], neighbours[..., 2:], camera[..., 2:]], dim=-1)
     # Near an edge the box is cut off, and its centre moves at half the person's speed.
     margins = (corner - centre.abs() - size / 2) / size

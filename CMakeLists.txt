@@ -22,10 +22,13 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 
 # rosidl has already installed a Python package of this name, so
 # ament_python_install_package cannot be used. The source is added to that package instead.
-ament_get_python_install_dir(python_dir)
-install(DIRECTORY aol_ros/ DESTINATION ${python_dir}/${PROJECT_NAME}
-  PATTERN __pycache__ EXCLUDE
-)
+option(WITH_PYTHON_SOURCE "Off where pip installs the source" ON)
+if(WITH_PYTHON_SOURCE)
+  ament_get_python_install_dir(python_dir)
+  install(DIRECTORY aol_ros/ DESTINATION ${python_dir}/${PROJECT_NAME}
+    PATTERN __pycache__ EXCLUDE
+  )
+endif()
 install(DIRECTORY scripts/ DESTINATION lib/${PROJECT_NAME} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 

@@ -77,10 +77,10 @@ def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):
     actions = probe.listen(ActionArray, "actions")
     probe.start("node", "action")
     features, name = probe.connect(FeaturesArray, "features"), ActionModel.load().layout.extractor
-    for extractor, values in [("mine", [0.5] * 2048), (name, [0.5] * 9), (name, [np.nan] * 2048)]:
+    for extractor, values in [(name, [0.5] * 9), (name, [np.nan] * 2048), ("mine", [0.5] * 2048)]:
         features.publish(FeaturesArray(extractor=extractor, subjects=[Features(values=values)]))
     good = [Features(id="ann", values=[0.5] * 2048)]
     features.publish(FeaturesArray(header=header(7), extractor=name, subjects=good))
     probe.until(lambda: actions)
     assert [(stamp_ns(m), m.actions[0].id) for m in actions] == [(7, "ann")]
-    assert f"trained on features from {name!r}, but these are from 'mine'" in probe.log
+    probe.until(lambda: f"on features from {name!r}, but these are from 'mine'" in probe.log)

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from aol_ros.msg import CameraMotion, PredictionArray
-from aol_ros.recordings.opening import open_recording
+from aol_ros.recordings.bag_recording import BagRecording
+from aol_ros.recordings.camera_motion import FilmedRecording
+from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.video import Video
 from cv_bridge import CvBridge
 from helpers import SIZE, panning
 from ros_helpers import detections_message, header
@@ -62,8 +65,9 @@ def test_a_bag_with_images_and_a_mot_file_with_its_video_both_give_the_motion(tm
     with mp4_writer(tmp_path / "video.mp4", 15, SIZE) as video:
         for image in images:
             video.write(image)
-    for name, film in (("bag", None), ("tracks.csv", tmp_path / "video.mp4")):
-        _, *frames = open_recording(tmp_path / name, None, None, film, None)
+    film = Video(tmp_path / "video.mp4")
+    filmed = FilmedRecording(MotRecording(tmp_path / "tracks.csv", video=film), film)
+    for _, *frames in (BagRecording(tmp_path / "bag"), filmed):
         measured = [shift_of(frame.motion[0]) for frame in frames]
         assert np.array(measured) == pytest.approx(np.diff(shifts, axis=0), abs=0.3)
 

@@ -1,11 +1,14 @@
 import os
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
+import yaml
 from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_video
 from rclpy.serialization import serialize_message
 from ros_helpers import detections_message
-from rosbags.rosbag2 import Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
@@ -111,3 +114,36 @@ def test_play_sends_everything_in_order_with_a_clock_and_loops(street, tmp_path,
     assert 1 <= min(seconds) < 2 < 6 < max(seconds) < 7
     player.terminate()
     assert player.wait(10) == 0
+
+
+@pytest.mark.parametrize("form", ["zstd file", "zstd message", "no definitions", "split"])
+def test_a_bag_reads_the_same_however_it_was_recorded(tmp_path, form):
+    people = [detections_message(seen(1 + t / 10, ann=walker(t))) for t in range(4)]
+    halves = {"bag": people[:2], "more": people[2:]} if form == "split" else {"bag": people}
+    for name, messages in halves.items():
+        writer = Writer(tmp_path / name, version=8)
+        if form.startswith("zstd"):
+            writer.set_compression(CompressionMode[form[5:].upper()], CompressionFormat.ZSTD)
+        with writer:
+            topic = writer.add_connection("/any/name", DETECTIONS, typestore=typestore())
+            for message in messages:
+                writer.write(topic, stamp_ns(message), serialize_message(message))
+    metadata = yaml.safe_load((tmp_path / "bag" / "metadata.yaml").read_text())
+    about = metadata["rosbag2_bagfile_information"]
+    if form == "split":
+        (tmp_path / "more" / "more.db3").rename(tmp_path / "bag" / "more.db3")
+        about["relative_file_paths"].append("more.db3")
+    if form == "no definitions":  # as Humble records
+        with closing(sqlite3.connect(tmp_path / "bag" / "bag.db3")) as database:
+            database.executescript(
+                "drop table message_definitions; update schema set schema_version=3"
+            )
+        about["version"] = 5
+        del about["topics_with_message_count"][0]["topic_metadata"]["type_description_hash"]
+    (tmp_path / "bag" / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    assert [f.detections.boxes[0, 0] for f in BagRecording(tmp_path / "bag")] == [
+        100,
+        150,
+        200,
+        250,
+    ]

@@ -1,10 +1,6 @@
 import numpy as np
 import pytest
 from aol_ros.msg import CameraMotion, PredictionArray
-from aol_ros.recordings.bag_recording import BagRecording
-from aol_ros.recordings.camera_motion import FilmedRecording
-from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.video import Video
 from cv_bridge import CvBridge
 from helpers import SIZE, panning
 from ros_helpers import detections_message, header
@@ -13,10 +9,13 @@ from vision_msgs.msg import Detection2DArray
 
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.nodes.conversions import to_forecasts
+from aol_ros.recordings.bag_recording import BagRecording
 from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.camera_motion import FilmedRecording
 from aol_ros.recordings.messages import to_camera_step
+from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.rig import Shot
-from aol_ros.recordings.video import mp4_writer
+from aol_ros.recordings.video import Video, mp4_writer
 from aol_ros.trajectory.camera_path import CameraPath, CameraStep
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.frames import Frame

@@ -1,9 +1,12 @@
+import cv2
 import numpy as np
 import pytest
+from helpers import SIZE
 
 from aol_ros.errors import InputError
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.mot_rows import read_rows
+from aol_ros.recordings.video import open_footage
 
 CLEAN = (
     "1,7,10.5,20,30,60,0.9,-1,-1,-1\n3,0,50,20,30,60,0.8,-1,-1,-1\n3,7,11.5,20,30,60,0.7,-1,-1,-1\n"
@@ -71,3 +74,20 @@ def test_frames_are_timed_centred_and_complete(save):
     assert frames[2].detections.stamp_ns - frames[0].detections.stamp_ns == 200_000_000
     assert frames[0].detections.boxes.tolist() == [[25.5, 50, 30, 60]]
     assert frames[0].size == (640, 480)
+
+
+def test_rows_without_ids_are_tracked_in_whatever_order_they_come(save):
+    rows = [f"{f},-1,{x + 3 * f},20,30,60,0.9,-1,-1,-1" for f in (1, 2, 3) for x in (10, 200)]
+    for text in ("\n".join(rows), "\n".join(reversed(rows))):
+        assert [f.detections.ids for f in MotRecording(save(text), 10, SIZE)] == [("1", "2")] * 3
+
+
+def test_a_folder_of_pictures_serves_as_the_video(tmp_path):
+    for number in (9, 10, 11):
+        cv2.imwrite(str(tmp_path / f"{number}.PNG"), np.full((48, 64, 3), number, np.uint8))
+    (tmp_path / "._9.png").write_text("what macOS leaves")
+    footage = open_footage(tmp_path)
+    assert (footage.size, [image[0, 0, 0] for image in footage]) == ((64, 48), [9, 10, 11])
+    (tmp_path / "10.PNG").unlink()
+    with pytest.raises(InputError, match="11.PNG is not the frame after 9.PNG"):
+        open_footage(tmp_path)

@@ -1,12 +1,15 @@
 import signal
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from aol_ros.msg import PredictionArray
 from helpers import SIZE, refusal, seen, swaying, walker
 from rclpy.qos import qos_profile_sensor_data
-from ros_helpers import KNOWN_SIZE, Exchange
+from ros_helpers import KNOWN_SIZE, Exchange, Probe, detections_message
 from sensor_msgs.msg import CameraInfo
+from vision_msgs.msg import Detection2DArray
 
 from aol_ros.nodes.conversions import to_forecasts
 from aol_ros.trajectory.forecaster import Forecaster
@@ -82,3 +85,25 @@ def test_every_message_is_answered_and_problems_are_explained(probe):
 )
 def test_a_bad_parameter_stops_the_node_with_one_line(parameter, cause):
     assert cause in refusal("node", "predictor", "--ros-args", "-p", parameter)
+
+
+def test_two_cameras_in_two_namespaces_keep_to_themselves(probe, tmp_path):
+    with ExitStack() as stack:
+        other = Probe(f"{probe.namespace}_rear", tmp_path, stack)
+        rear_answers = other.listen(PredictionArray, "predictions")
+        other.start("node", "predictor")
+        front, rear = (
+            Exchange(probe, train_period=0.02),
+            other.connect(Detection2DArray, "detections"),
+        )
+        for step in range(20):
+            answer = front.ask(swaying(1 + step / 10))
+            rear.publish(detections_message(seen(100 + step / 10, 0.1, p0=walker(0))))
+            probe.pause(0.03)
+        other.until(lambda: len(rear_answers) == 20)
+    assert (len(front.answers), len(answer.predictions), answer.training_rounds > 0) == (
+        20,
+        4,
+        True,
+    )
+    assert (len(rear_answers[-1].predictions), rear_answers[-1].training_rounds) == (1, 0)

@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
+from helpers import seen, walker
+from ros_helpers import detections_message, header
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from aol_ros.recordings.bag_recording import BagRecording
+from aol_ros.recordings.detection_messages import to_detections, to_points
 
 # The fields that are read. A bag brings its own definitions, so yolo_msgs need not be installed.
 DEFINITIONS = {
@@ -46,3 +51,20 @@ def test_boxes_and_keypoints_are_read_from_yolo_msgs(tmp_path):
     )
     assert people.keypoints[0, [0, 16]].tolist() == [[1, 7], [17, 7]]
     assert np.isnan(people.keypoints[0, 1:16]).all()
+
+
+def test_ultralytics_detections_take_the_stamp_of_their_wrapper():
+    inner = detections_message(seen(0, **{"": walker(0)}))
+    people = to_detections(SimpleNamespace(header=header(7), detections=inner, masks=[]))
+    assert (people.stamp_ns, *people.boxes[0]) == (7, *walker(0))
+
+
+def test_yolo_3d_boxes_are_in_the_frame_that_each_names():
+    def detection(frame, *place):
+        centre = SimpleNamespace(position=SimpleNamespace(**dict(zip("xyz", place, strict=True))))
+        box = SimpleNamespace(center=centre, frame_id=frame)
+        return SimpleNamespace(id="", score=0.9, class_name="person", keypoints=[], bbox3d=box)
+
+    found = [detection("", 0, 0, 0), detection("base_link", 4, 1, 0.9)]
+    _, points, frame = to_points(SimpleNamespace(header=header(7), detections=found))
+    assert (frame, np.isnan(points[0]).all(), *points[1]) == ("base_link", True, 4, 1, 0.9)

@@ -51,6 +51,8 @@ class Replay:
 
     def __init__(self, space: Space, capacity: int) -> None:
         self._ring = Samples.blank(space, capacity)
+        # Touched now, so that the memory which a node has after starting is all that it needs.
+        self._ring.windows[:] = self._ring.futures[:] = 0
         self._written = 0
 
     def __len__(self) -> int:

@@ -1,0 +1,147 @@
+"""What holds for any input. The examples are drawn from a fixed seed."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from aol_ros.msg import GroundPredictionArray, PredictionArray
+from helpers import SIZE
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from rclpy.serialization import deserialize_message, serialize_message
+from robots import Robot
+from ros_helpers import detections_message, header
+
+from aol_ros.geometry.locator import Locator
+from aol_ros.geometry.settings import GroundSettings
+from aol_ros.intake.intake import Intake
+from aol_ros.intake.settings import DetectorSettings
+from aol_ros.nodes.conversions import PredictionWriter, to_forecasts
+from aol_ros.nodes.ground_messages import GroundPredictionWriter, to_ground_forecasts
+from aol_ros.recordings.detection_messages import to_detections
+from aol_ros.recordings.message_types import DETECTIONS, typestore
+from aol_ros.trajectory.blend import Evidence
+from aol_ros.trajectory.detections import Detections
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.ground.positions import Ground
+from aol_ros.trajectory.lines import LINES
+from aol_ros.trajectory.master import parameters_of
+from aol_ros.trajectory.methods import METHODS
+from aol_ros.trajectory.panel import PRETRAINED, Panel
+from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.tracks import Tracks
+from aol_ros.trajectory.weights import load_network
+
+seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+names = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=8)
+seeds = st.integers(0, 2**32)
+MOTION, GROUND = load_network(), load_network("ground")
+
+
+@seeded
+@given(st.lists(st.tuples(st.floats(0.002, 0.2), st.booleans()), min_size=2, max_size=60), seeds)
+def test_resampling_is_linear_interpolation_of_the_sightings(frames, seed):
+    rng, tracks = np.random.default_rng(seed), Tracks(1.5, 1.5, 2, lambda last, *_: last[:, 0] > 9)
+    times, values, now = [], [], 0.0
+    for step, hidden in frames:
+        now += step
+        if hidden and times and now - times[-1] < 0.5:
+            tracks.update(now, ("other",), rng.random((1, 2)))
+        else:
+            times.append(now)
+            values.append(rng.random(2))
+            (_, column), _ = tracks.update(now, (str(now), "ann"), np.array([(0, 0), values[-1]]))
+            asked = now - rng.uniform(0, 1.5, 10)
+            expected = np.transpose(
+                [np.interp(asked, times, each) for each in np.transpose(values)]
+            )
+            assert tracks.resample(asked, np.array([column]))[0] == pytest.approx(expected)
+            assert tracks.at(asked, np.full(10, column)) == pytest.approx(expected)
+
+
+@seeded
+@given(st.sampled_from(list(METHODS)), st.integers(1, 6), seeds)
+def test_the_pool_stays_within_its_size_and_its_weights_are_shares(method, size, seed):
+    rng, panel = (
+        np.random.default_rng(seed),
+        Panel(MOTION, ForecasterSettings(pool_size=size), METHODS[method]),
+    )
+    pretrained = parameters_of(MOTION)
+    for now in rng.exponential(1, 25).cumsum():
+        panel.pool.mirror({name: weights + now for name, weights in pretrained.items()})
+        misses = rng.normal(
+            0, 10.0 ** rng.uniform(-6, 1, (panel.capacity, 1)), (9, panel.capacity, 2)
+        )
+        errors = np.linalg.norm(misses, axis=-1).sum(axis=0)
+        panel.score(Evidence(misses, errors, misses.mean(axis=1), rng.integers(15, size=9)), now)
+        panel.review(now)
+        assert len(panel.weights) - LINES == panel.pool.size <= size
+        assert (panel.weights.min() >= 0, panel.weights.sum()) == (True, pytest.approx(1))
+    if panel.keeps_pretrained:
+        assert all(panel.pool.member(PRETRAINED)[k].equal(v) for k, v in pretrained.items())
+
+
+@seeded
+@given(st.lists(names, max_size=5), st.sampled_from([None, False, True]), seeds)
+def test_forecasts_cross_the_wire_unchanged(ids, optical, seed):
+    rng, (horizon, dims) = np.random.default_rng(seed), (15, 4) if optical is None else (24, 2)
+    histories = [rng.random((rng.integers(1, 17), dims)) for _ in ids]
+    futures, covariances = (rng.random((len(ids), horizon, size)) for size in (dims, 3))
+    sent = Forecasts(tuple(ids), histories, futures, covariances, member=3, training_rounds=seed)
+    if optical is None:
+        data = serialize_message(PredictionWriter()(sent, header(1)))
+        received = to_forecasts(deserialize_message(data, PredictionArray))
+    else:
+        data = serialize_message(GroundPredictionWriter()(sent, Ground("", optical, -1), header(1)))
+        received, _ = to_ground_forecasts(deserialize_message(data, GroundPredictionArray))
+    assert (received.ids, received.member, received.training_rounds) == (sent.ids, 3, seed)
+    pairs = [(received.futures, futures), (received.covariances, covariances)]
+    for ours, theirs in [*pairs, *zip(received.histories, histories, strict=True)]:
+        assert ours == pytest.approx(theirs, abs=1e-6)
+
+
+@st.composite
+def detections(draw, values):
+    ids = tuple(draw(st.lists(st.sampled_from(["", "a", "b"]) | names, max_size=4)))
+    boxes, scores = (
+        draw(arrays(float, shape, elements=values)) for shape in ((len(ids), 4), len(ids))
+    )
+    return Detections(draw(st.integers(0, 2 * 10**9)), ids, boxes, scores)
+
+
+@seeded
+@given(detections(st.floats()))
+def test_what_rclpy_sends_is_read_alike_from_its_bytes(sent):
+    data = serialize_message(detections_message(sent))
+    received = to_detections(typestore().deserialize_cdr(data, DETECTIONS))
+    assert (received.stamp_ns, received.ids) == (sent.stamp_ns, sent.ids)
+    assert np.array_equal(received.boxes, sent.boxes, equal_nan=True)
+
+
+@seeded
+@given(st.lists(detections(st.floats(0, 700) | st.floats()), max_size=12), st.booleans())
+def test_no_messages_give_a_forecast_that_is_not_finite(messages, in_order):
+    shot, notices = Robot().shot(0), Counter()
+    intake, locator = (
+        Intake(DetectorSettings(), notices),
+        Locator(GroundSettings("base_link"), notices),
+    )
+    locator.transforms.add(shot.transforms[1])
+    image, ground = (
+        Forecaster(each, ForecasterSettings(batch_size=8)) for each in (MOTION, GROUND)
+    )
+    for count, found in enumerate(messages, start=1):
+        stamp_ns = count * 10**8 if in_order else found.stamp_ns
+        people = intake(Detections(stamp_ns, found.ids, found.boxes, found.scores), SIZE)
+        assert len(set(people.ids) - {""}) == len(people.ids)
+        for forecaster, frame in (
+            (image, Frame(people, SIZE)),
+            (ground, locator.from_boxes(people, shot.lens)),
+        ):
+            forecasts = forecaster.step(frame)
+            forecaster.master.train()
+            assert np.isfinite(forecasts.futures).all()
+            assert np.isfinite(forecasts.covariances).all()

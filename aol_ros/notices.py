@@ -4,6 +4,7 @@ from enum import Enum
 
 MAX_PEOPLE = 1000  # in one message
 MAX_ID_LENGTH = 256
+MAX_FEATURES = 65_536
 
 
 class Notice(Enum):

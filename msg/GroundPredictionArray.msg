@@ -1,4 +1,5 @@
-# The answer, in metres, to one detections message. There is one even when it is empty.
+# The answer, in metres, to one detections message. There is one even when it is empty, but none
+# for a message that was skipped, as one that came late is.
 
 # The stamp of that message, and the fixed frame. Without TF, the frame is the camera's.
 std_msgs/Header header

@@ -4,6 +4,7 @@ import re
 import pytest
 from helpers import aol
 
+from aol_ros.recordings.bag_recording import GroundRecording
 from aol_ros.recordings.video import Video
 
 
@@ -23,3 +24,9 @@ def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
     report = aol("demo", "--seconds", 0.5, cwd=tmp_path, env=offline).stdout
     assert "Going on without action labels: cannot download" in report
     assert "Answered 8 of 8 messages" in report
+
+
+def test_the_demos_street_has_the_calibration_and_tf_that_rviz_needs(tmp_path):
+    aol("demo", "--seconds", 0.5, "--bag", tmp_path / "street")
+    recording = GroundRecording(tmp_path / "street")
+    assert {(each.ground.frame, len(each.ids) > 3) for each in recording} == {("odom", True)}

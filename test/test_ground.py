@@ -61,6 +61,11 @@ def test_a_walker_is_forecast_to_walk_on_in_the_fixed_frame():
     assert answers[-1].futures[0, 14] == pytest.approx(place(TIMES[59] + 3), abs=0.45)
 
 
+def test_someone_whom_the_robot_follows_is_forecast_to_walk_on():
+    shots = (Robot().shot(t, (1.4 * t, 0, 0), ann=(5 + 1.4 * t, 0, 1.75)) for t in TIMES[:45])
+    assert forecast(locate(shots))[-1].futures[0, 9] == pytest.approx((5 + 1.4 * 5, 0), abs=0.3)
+
+
 @pytest.mark.parametrize("leaps", [True, False])
 def test_neither_a_leap_of_the_odometry_nor_a_sudden_start_sets_people_walking(leaps):
     def shot(t):

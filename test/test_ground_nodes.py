@@ -144,7 +144,12 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
     assert (values["input no_tf"], values["ground training steps"]) == ("30", "0")
 
     stack.play(drive)
-    rounds = stack.metres[-1].training_rounds
+    rounds, late = (
+        stack.metres[-1].training_rounds,
+        probe.listen(OccupancyGrid, "forecast_grid", LATCHED),
+    )
+    probe.until(lambda: late)
+    assert not any(late[0].data)  # none was drawn while nobody listened
     stack.play(drive)
     again = stack.metres[-len(TIMES) :]
     assert {m.header.frame_id for m in again} == {"odom"}
@@ -164,7 +169,7 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
 
 @pytest.mark.parametrize("producer", ["depthai", "boxes in metres"])
 def test_3d_detections_are_tracked_and_take_the_place_of_boxes(probe, drive, producer):
-    stack = Stack(probe, classes=15)
+    stack = Stack(probe, classes=15, use_sim_time=True)  # with no /clock, which holds nothing up
     publisher = probe.connect(Detection3DArray, "detections_3d")
     stack.play(drive, ["tf_static", "tf"])
     for seconds in TIMES:
@@ -188,4 +193,5 @@ def test_3d_detections_are_tracked_and_take_the_place_of_boxes(probe, drive, pro
     (person,) = stack.metres[-1].predictions
     assert (person.history_x[-1], person.history_y[-1]) == pytest.approx((8, 1.9), abs=1e-3)
     assert (person.x[9], person.y[9]) == pytest.approx((8, 3.9), abs=0.3)
-    assert stack.report()[2]["input unlocated"] == "30"
+    _, message, values = stack.report()
+    assert (values["input unlocated"], "there is no /clock" in message) == ("30", True)

@@ -1,10 +1,15 @@
 """aol demo"""
 
+import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from aol_ros.cli.live import play_and_score
 from aol_ros.cli.options import positive
+from aol_ros.cli.progress import progress
+from aol_ros.errors import InputError
+from aol_ros.files import staged
+from aol_ros.recordings.bag_writer import write_bag
 from aol_ros.recordings.demo_street import FPS, SIZE, demo_shots
 
 
@@ -14,11 +19,23 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("aol_demo.mp4"), help="the video (default: aol_demo.mp4)"
     )
+    parser.add_argument("--rviz", action="store_true", help="watch it in rviz2")
+    parser.add_argument("--bag", type=Path, help="only record the street, for `ros2 launch`")
 
 
 def run(options: Namespace) -> None:
     count = max(2, round(options.seconds * FPS))
-    play_and_score(demo_shots(count, abs(options.seed)), count, FPS, SIZE, options.out)
+    shots = demo_shots(count, abs(options.seed))
+    if options.bag:
+        if options.bag.exists():
+            raise InputError(f"{options.bag}: exists already; choose another name or remove it")
+        with staged(options.bag) as draft:
+            write_bag(draft, progress(shots, "Recording", "frame", count), SIZE)
+        print(f"Wrote {options.bag}")
+        return
+    if options.rviz and not shutil.which("rviz2"):
+        raise InputError("rviz2 is not installed; without --rviz, the demo writes a video")
+    play_and_score(shots, count, FPS, SIZE, options.out, options.rviz)
     print(
         "The network was pretrained on such streets, so it has little to learn here, and the action"
         "\nmodel has never seen drawn people. Try `aol evaluate` on a recording of your own."

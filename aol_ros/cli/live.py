@@ -23,7 +23,7 @@ from aol_ros.trajectory.weights import load_network
 
 
 def play_and_score(
-    shots: Iterable[Shot], count: int, fps: float, size: ImageSize, out: Path
+    shots: Iterable[Shot], count: int, fps: float, size: ImageSize, out: Path, rviz: bool = False
 ) -> None:
     nodes = list(READY)
     try:
@@ -39,7 +39,7 @@ def play_and_score(
         bag = Path(folder, "bag")
         write_bag(bag, progress(shots, "Recording", "frame", count), size)
         frames = list(BagRecording(bag))
-        answers, labels = run_live(bag, frames, video, nodes)
+        answers, labels = run_live(bag, frames, video, nodes, rviz)
 
     with_people = sum(bool(forecasts.ids) for _, forecasts in answers)
     rounds = max((forecasts.training_rounds for _, forecasts in answers), default=0)

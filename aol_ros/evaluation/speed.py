@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, islice
 from time import perf_counter
 
@@ -124,11 +125,7 @@ def actions() -> Iterator[Pair]:
     clip = Clip(np.arange(HISTORY_FRAMES), HISTORY_FRAMES, 1 / PERIOD_S, features)
     for name, recognizer in (("shipped", model.scene), ("paper's", paper)):
         young, old = (_updating(recognizer, features, n) for n in (2 * HISTORY_FRAMES, 600))
-        times = side_by_side(
-            young,
-            old,
-            lambda r=recognizer: [r.probabilities(clip, [HISTORY_FRAMES]) for _ in range(ACTORS)],
-        )
+        times = side_by_side(young, old, partial(_rerun, recognizer, clip))
         remark = f"{times[1]:.1f} ms after 40 s more"
         yield Pair(f"{name} action model / rerun 3 s", times[0], times[2], remark=remark)
 
@@ -154,6 +151,11 @@ def _stepping(people: int, members: int) -> tuple[Callable[[], object], float]:
     tracemalloc.stop()
     tensors = sum(each.nbytes for each in forecaster.panel.pool.weights.values())
     return lambda: forecaster.step(next(frames)), (arrays + tensors) / 1e6
+
+
+def _rerun(recognizer: Recognizer, clip: Clip) -> None:
+    for _ in range(ACTORS):
+        recognizer.probabilities(clip, [clip.length])
 
 
 def _updating(recognizer: Recognizer, features: np.ndarray, frames: int) -> Callable[[], object]:

@@ -32,6 +32,7 @@ class Locator:
             True: Ranger([FLOOR, STREET], settings.person_height),
             False: Ranger([UNKNOWN], settings.person_height),
         }
+        self._ranged: tuple[Ranger, str] | None = None
         self.lost: str | None = None  # the frame that TF did not place, for the latest message
 
     def from_boxes(self, people: Detections, lens: Lens) -> Positions:
@@ -46,6 +47,9 @@ class Locator:
                 stamp_ns, (), np.empty((0, 2)), np.empty(0), placement[:2, 3], ground=ground
             )
 
+        if self._ranged != (ranger, ground.frame):
+            self._ranged = ranger, ground.frame
+            ranger.forget_places()
         (xx, xy), (yx, yy) = (placement[:3, :3] @ rotation.T)[:2, :2]
         heading = np.exp(1j * np.arctan2(yx - xy, xx + yy))
         if rotation[2, 2] > SKYWARD:  # as from simulators that name the camera's body frame

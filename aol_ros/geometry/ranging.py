@@ -16,7 +16,7 @@ WIDTH_DEVIATION = 0.15  # arms and legs swing
 WIDTH_TIME_S, USUAL_WIDTH_TIME_S = 1.0, 5.0
 RANGE_WANDER = 1.0  # metres in a second by which a range may part from its forecast
 NEAREST_M, FARTHEST_M = 0.3, 200.0
-VELOCITY_TIME_S = 1.0
+VELOCITY_TIME_S, SETTLED_S = 1.0, 0.3
 SLOWEST_WALK = 0.3  # m/s
 # A sliver of a person says little about where they are.
 HIDDEN_DISTRUST, HIDDEN_NOISE_M = 2.0, 1.0
@@ -85,7 +85,9 @@ class Ranger:
         # What a better height, or another way of ranging, changes is not the person's motion.
         grown = body.heights - was["height"] - outlines.feet * (outlines.reach - was["reach"])
         revised = offsets * grown / body.heights * ~cut
-        revised += self._camera.leap((new["place"] - expected - revised)[known])
+        revised += self._camera.leap(
+            (new["place"] - expected - revised)[known & (was["age"] > SETTLED_S)]
+        )
         distrust = np.where(
             new["cut"] == was["cut"], (HIDDEN_DISTRUST * outlines.hidden).clip(max=1), 1
         )
@@ -103,6 +105,10 @@ class Ranger:
         return Fixes(points, corrections, jitters * ranges, biases * ranges), known & (
             distrust == 1
         )
+
+    def forget_places(self) -> None:
+        """For when they are no longer in the same frame."""
+        self._memory["time"], self._camera = -np.inf, Travel()
 
     def _recall(self, now: float, ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         rows = {name: row for row, name in enumerate(self._ids)}

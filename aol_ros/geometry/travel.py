@@ -7,6 +7,7 @@ import numpy as np
 NEW_GROUND_M = 15.0
 HARDEST_ACCELERATION = 4.0  # m/s^2
 SWAY_M = 0.03
+LONGEST_LEAP_S = 0.6  # what goes on for longer is motion after all
 FIRST_STEP_S = 10.0
 
 
@@ -22,7 +23,7 @@ class Viewpoint(NamedTuple):
 class Travel:
     def __init__(self) -> None:
         self.velocity = self._moved = 0j
-        self.elapsed = FIRST_STEP_S
+        self.elapsed, self._leaping = FIRST_STEP_S, 0.0
         self._before: tuple[float, Viewpoint] | None = None
 
     def follow(self, now: float, view: Viewpoint) -> float:
@@ -32,10 +33,12 @@ class Travel:
         return abs(self._moved) / NEW_GROUND_M + abs(view.heading - last.heading)
 
     def leap(self, surprises: np.ndarray) -> complex:
-        """A jolt that no robot makes, and that everyone in view seems to share, is the frame's."""
+        """A jolt that no robot makes is the frame's, if the people whose way was known share it."""
         jolt = self._moved - self.velocity * self.elapsed
         sudden = abs(jolt) > SWAY_M + HARDEST_ACCELERATION * self.elapsed**2
-        if sudden and len(surprises) and np.median((surprises / jolt).real) > 0.5:
+        self._leaping += self.elapsed
+        possible = sudden and len(surprises) and self._leaping <= LONGEST_LEAP_S
+        if possible and np.median((surprises / jolt).real) > 0.5:
             return jolt
-        self.velocity = self._moved / self.elapsed
+        self.velocity, self._leaping = self._moved / self.elapsed, 0.0
         return 0j

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from time import monotonic
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
@@ -23,6 +24,13 @@ LOAD_TIME_S = 1.0
 LARGEST_BYTES = 4_000_000  # of a message that is decoded here, unless its type can hold masks
 
 
+class OnDemand(ReentrantCallbackGroup):
+    """Never wakes the executor, which costs far more than reading a small message does."""
+
+    def can_execute(self, _entity: object) -> bool:
+        return False
+
+
 class Input:
     """Reliable, so that nothing is lost, except while some publisher only offers best effort."""
 
@@ -36,14 +44,17 @@ class Input:
         depth: int = 10,
         required: bool = False,
         latched: bool = False,
+        on_demand: bool = False,
         wanted: Callable[[], bool] = lambda: True,
         alternatives: Sequence[str] = (),
     ) -> None:
         """A type given by name is decoded by rosbags, which is ten times as fast as rclpy at
-        nested lists. One of the `alternatives` is read instead once it is published."""
+        nested lists. One of the `alternatives` is read instead once it is published. A topic
+        `on_demand` is read by `catch_up`, and otherwise only a few times a second."""
         self._node, self._usual, self._name = node, kind, topic
         self._callback, self._wanted, self._alternatives = callback, wanted, alternatives
         self._depth, self._required, self._latched = depth, required, latched
+        self._group = OnDemand() if on_demand else None
         self._subscription: Any = None
         self._terms: tuple[type | str, ReliabilityPolicy] | None = None
         self._missing_type = ""
@@ -81,7 +92,7 @@ class Input:
         self._received += len(backlog)
         self._arrivals.extend([monotonic()] * len(backlog))
         patience = self._node.settings[NodeSettings].max_delay
-        if not self._latched and len(backlog) * self._cost > patience:
+        if not self._group and len(backlog) * self._cost > patience:
             self._shed.add(len(backlog) - 1)
             del backlog[:-1]
         for message in backlog:
@@ -113,6 +124,8 @@ class Input:
         offered = {publisher.qos_profile.reliability for publisher in self.publishers}
         lossy = ReliabilityPolicy.BEST_EFFORT
         reliability = lossy if lossy in offered else ReliabilityPolicy.RELIABLE
+        if self._group:
+            self.catch_up()
         self._subscribe((self._published_kind(), reliability) if self._wanted() else None)
 
     def _published_kind(self) -> type | str:
@@ -138,6 +151,7 @@ class Input:
             self._name,
             lambda message: self.catch_up(message),
             QoSProfile(depth=self._depth, reliability=reliability, durability=kept),
+            callback_group=self._group,
             raw=isinstance(kind, str),
             # rclpy would warn of a mismatch that the next poll mends.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),

@@ -13,7 +13,6 @@ from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import configured_network
 
-NICENESS = 10  # where cores are short, forecasts come first
 BUSY = 0.75  # of the time; a node that spends more on forecasts does not train
 
 
@@ -30,7 +29,8 @@ class Learning:
         self._saver = Saver(node, self.forecasters, self._start_afresh)
         self._due = False
         self._skipped = Tally()
-        self._worker = Worker(node, "Training", self._train, NICENESS)
+        # Not at a lower priority: paused while it held the GIL, it would hold up the forecasts.
+        self._worker = Worker(node, "Training", self._train)
         self._timer = node.create_timer(settings.train_period, self._on_timer)
         node.cleanups.callback(node.destroy_timer, self._timer)
         services = [
@@ -108,7 +108,8 @@ class Learning:
                 )
         if self._skipped.recent:
             health.warnings.append("Overloaded: training is paused")
-        if not settings.frozen and self._node.get_clock().now().nanoseconds == 0:
+        running = any(each.scene.clock.time for each in self.forecasters.values())
+        if running and not settings.frozen and self._node.get_clock().now().nanoseconds == 0:
             health.warnings.append("Not learning: use_sim_time is set, but there is no /clock")
         if not settings.frozen and self.forecasters["image"].only_unsure:
             health.warnings.append("Not learning: every box has scored less than min_confidence")

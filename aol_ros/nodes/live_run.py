@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
+from ament_index_python import get_package_share_directory
 from cv_bridge import CvBridge
 from rclpy.node import Node
 from sensor_msgs.msg import Image
@@ -49,13 +50,16 @@ class Audience:
 
 
 def run_live(
-    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str]
+    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str], rviz: bool
 ) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
     """The frames that were answered with their answers, and how often each label was given."""
     with benches("live") as (bench,), tqdm(total=len(frames), desc="Playing", unit="frame") as bar:
         audience = Audience(bench.node, video)
         for name in nodes:
             bench.start_node(name, use_sim_time="true")
+        if rviz:
+            config = Path(get_package_share_directory("aol_ros"), "config", "aol.rviz")
+            bench.start("rviz2", "-d", str(config), use_sim_time="true")
         bench.wait(lambda: all(bench.is_listening(name, READY[name]) for name in nodes))
         bench.start(*AOL, "play", str(bag), "--wait-for", "predictor", "visualizer")
         while not bench.last_has_ended:

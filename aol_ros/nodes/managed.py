@@ -98,7 +98,10 @@ class ManagedNode(LifecycleNode):
 
     def _poll(self) -> None:
         for poll in self.polls:
-            poll()
+            try:
+                poll()
+            except Exception as error:  # the others must go on
+                self.fail("A poll", error)
 
     def _retune(self) -> None:
         for retune in self.retunes:

@@ -1,11 +1,11 @@
 """People, their past, their forecasts and their actions as RViz markers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from geometry_msgs.msg import Point
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
@@ -37,51 +37,67 @@ class Markers:
             for number in sorted(taken - set(self._numbers.values()))
             for kind in KINDS
         ]
-        for row, name in enumerate(forecasts.ids):
-            shapes = _shapes(forecasts, row, ground, caption_of(name, captions.get(name)))
+        for name, shapes in zip(forecasts.ids, _shapes(forecasts, ground), strict=True):
+            shapes[-1].text = caption_of(name, captions.get(name))
             for kind, marker in zip(KINDS, shapes, strict=True):
                 marker.header, marker.lifetime = header, LIFETIME
                 marker.ns, marker.id = kind, self._numbers[name]
-                markers.append(marker)
+            markers += shapes
         return MarkerArray(markers=markers)
 
 
-def _shapes(forecasts: Forecasts, row: int, ground: Ground, text: str) -> Iterator[Marker]:
-    """One of each of the KINDS."""
-    colour, past = colour_of(forecasts.ids[row]), forecasts.histories[row]
-    now, future = past[-1], forecasts.futures[row]
+def _shapes(forecasts: Forecasts, ground: Ground) -> Iterator[list[Marker]]:
+    """For each person, one of each of the KINDS."""
+    if not forecasts.ids:
+        return
+    steps, up = list(ELLIPSE_STEPS.values()), ground.axes[:, 2]
+    variances, axes = np.linalg.eigh(forecasts.covariances[:, steps][..., [[0, 1], [1, 2]]])
+    diameters = 2 * np.sqrt(CHI2_90 * variances.clip(min=1e-4))
+    yaws = np.arctan2(axes[..., 1, 0], axes[..., 0, 0]).reshape(-1, 1)
+    turns = Rotation.from_matrix(ground.axes) * Rotation.from_rotvec(yaws * (0, 0, 1))
+    quaternions = turns.as_quat().reshape(*diameters.shape[:2], 4).tolist()
+    for row, (name, future) in enumerate(
+        zip(forecasts.ids, ground.lift(forecasts.futures), strict=True)
+    ):
+        colour, past, upright = (
+            colour_of(name),
+            ground.lift(forecasts.histories[row]),
+            quaternions[row][0],
+        )
+        now, raised = past[-1], 0.05 * up
+        ahead = _line(np.vstack([now, future[1::2]]) + raised, 0.12, colour)
+        ahead.colors = [_rgba(colour, alpha) for alpha in np.linspace(0.99, 0.1, len(ahead.points))]
+        discs = [
+            _solid(
+                future[step] + raised / (2 + i),
+                quaternions[row][i],
+                (*diameters[row, i], 0.005),
+                _rgba(colour, 0.22 / (1 + 2 * i)),
+            )
+            for i, step in enumerate(steps)
+        ]
+        body = _solid(now + BODY[2] / 2 * up, upright, BODY, _rgba(colour, 0.9))
+        label = _solid(now + (BODY[2] + 0.3) * up, upright, (0, 0, 0.4), _rgba(WHITE, 1))
+        label.type = Marker.TEXT_VIEW_FACING
+        history = _line((past if len(past) > 1 else past[[0, 0]]) + raised, 0.04, WHITE)
+        yield [body, history, ahead, *discs, label]
 
-    def solid(
-        kind: int, at: np.ndarray, up: float, size: tuple[float, ...], yaw: float = 0
-    ) -> Marker:
-        x, y, z = (ground.lift(at) + up * ground.axes[:, 2]).tolist()
-        turn = Rotation.from_matrix(ground.axes) * Rotation.from_rotvec([0, 0, yaw])
-        orientation = Quaternion(**dict(zip("xyzw", turn.as_quat().tolist(), strict=True)))
-        pose = Pose(position=Point(x=x, y=y, z=z), orientation=orientation)
-        return Marker(type=kind, pose=pose, scale=Vector3(**dict(zip("xyz", size, strict=True))))
 
-    def line(path: np.ndarray, width: float) -> Marker:
-        places = (ground.lift(path) + 0.05 * ground.axes[:, 2]).tolist()
-        points = [Point(x=x, y=y, z=z) for x, y, z in places]
-        return Marker(type=Marker.LINE_STRIP, points=points, scale=Vector3(x=width))
-
-    yield _painted(solid(Marker.CYLINDER, now, BODY[2] / 2, BODY), colour, 0.9)
-    yield _painted(line(past if len(past) > 1 else past[[0, 0]], 0.04), WHITE, 0.7)
-    ahead = _painted(line(np.vstack([now, future[1::2]]), 0.12), colour, 0.99)
-    ahead.colors = [_rgba(colour, alpha) for alpha in np.linspace(0.99, 0.1, len(ahead.points))]
-    yield ahead
-    for layer, step in enumerate(ELLIPSE_STEPS.values(), start=1):
-        variances, axes = np.linalg.eigh(forecasts.covariances[row, step][[[0, 1], [1, 2]]])
-        size = (*(2 * np.sqrt(CHI2_90 * variances.clip(min=1e-4))).tolist(), 0.005)
-        disc = solid(Marker.CYLINDER, future[step], 0.03 / layer, size, np.arctan2(*axes[::-1, 0]))
-        yield _painted(disc, colour, 0.25 / layer)
-    label = _painted(solid(Marker.TEXT_VIEW_FACING, now, BODY[2] + 0.3, (0.0, 0.0, 0.4)), WHITE, 1)
-    label.text = text
-    yield label
+def _solid(
+    place: np.ndarray, turn: Sequence[float], size: Sequence[float], colour: ColorRGBA
+) -> Marker:
+    marker = Marker(type=Marker.CYLINDER, color=colour)
+    position, orientation, scale = marker.pose.position, marker.pose.orientation, marker.scale
+    position.x, position.y, position.z = place.tolist()
+    orientation.x, orientation.y, orientation.z, orientation.w = turn
+    scale.x, scale.y, scale.z = map(float, size)
+    return marker
 
 
-def _painted(marker: Marker, colour: Colour, alpha: float) -> Marker:
-    marker.color = _rgba(colour, alpha)
+def _line(places: np.ndarray, width: float, colour: Colour) -> Marker:
+    points = [Point(x=x, y=y, z=z) for x, y, z in places.tolist()]
+    marker = Marker(type=Marker.LINE_STRIP, points=points, color=_rgba(colour, 0.9))
+    marker.scale.x = width
     return marker
 
 

@@ -38,12 +38,14 @@ class Predictor:
         self._ground = GroundOutputs(node)
 
         moved, fixed = (partial(feed.add_transforms, static=s) for s in (False, True))
-        self._camera_info = Input(node, types.CAMERA_INFO, "camera_info", feed.calibrate, depth=1)
-        self._transforms = [
-            Input(node, types.TRANSFORMS, "/tf_static", fixed, depth=100, latched=True),
-            Input(node, types.TRANSFORMS, "/tf", moved, depth=100, wanted=self._wants_metres),
+        aid = partial(Input, node, on_demand=True)
+        self._camera_info = aid(types.CAMERA_INFO, "camera_info", feed.calibrate, depth=1)
+        self._motion = aid(types.CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
+        self._geometry = [
+            self._camera_info,
+            aid(types.TRANSFORMS, "/tf_static", fixed, depth=100, latched=True),
+            aid(types.TRANSFORMS, "/tf", moved, depth=1000),
         ]
-        Input(node, types.CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
         self._in_3d = Input(
             node,
             types.DETECTIONS_3D,
@@ -63,6 +65,7 @@ class Predictor:
         started = monotonic()
         if not self._feed.size:
             self._camera_info.catch_up()
+        self._motion.catch_up()
         frame = self._feed.frame(message, self._node.get_clock().now().nanoseconds)
 
         def publish(forecasts: Forecasts) -> None:
@@ -70,14 +73,14 @@ class Predictor:
             self._latencies.append(monotonic() - started)
 
         self._learning.forecasters["image"].step(frame, publish)
-        if self._feed.lens and not (self._has_3d or self._feed.intake.skipped):
-            self._catch_up_with_tf()
+        if not (self._has_3d or self._feed.intake.skipped):
+            self._catch_up_with_geometry()
             if positions := self._feed.locate(frame):
                 self._forecast_on_ground(positions)
         self._learning.between_messages(self._detections.load + self._in_3d.load * self._has_3d)
 
     def _on_detections_3d(self, message: Any) -> None:
-        self._catch_up_with_tf()
+        self._catch_up_with_geometry()
         positions = self._feed.positions(message, self._node.get_clock().now().nanoseconds)
         if not self._feed.intake_3d.skipped:
             self._forecast_on_ground(positions)
@@ -91,17 +94,13 @@ class Predictor:
     def _on_camera_motion(self, message: Any) -> None:
         self._feed.motion.append(to_camera_step(message))
 
-    def _catch_up_with_tf(self) -> None:
-        for transforms in self._transforms:
-            transforms.catch_up()
+    def _catch_up_with_geometry(self) -> None:
+        for topic in self._geometry:
+            topic.catch_up()
 
     @property
     def _has_3d(self) -> bool:
         return bool(self._in_3d.publishers) and not self._in_3d.silent
-
-    def _wants_metres(self) -> bool:
-        """A busy /tf is costly to read, so it is left alone while there is nobody to place."""
-        return bool(self._detections.publishers or self._in_3d.publishers)
 
     def _check(self, health: Health) -> None:
         feed = self._feed

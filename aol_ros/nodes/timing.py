@@ -2,7 +2,6 @@
 
 import sys
 from array import array
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from time import monotonic
@@ -95,21 +94,21 @@ def idle_loads() -> dict[str, float]:
         return {name: process.cpu_percent() / 100 for name, process in processes.items()}
 
 
-def image_deliveries() -> Iterator[tuple[str, int]]:
-    """How many of IMAGES raw ones the worse off of two nodes gets, from each kind of camera."""
+def images_delivered(reliable: bool) -> int:
+    """How many of IMAGES raw ones the worse off of two nodes gets from such a camera."""
     pixels = np.random.default_rng(0).bytes(3 * SIZE.width * SIZE.height)
     image = Image(**SIZE._asdict(), encoding="bgr8", step=3 * SIZE.width, data=array("B", pixels))
     data, nodes = serialize_message(image), ("camera_motion", "visualizer")
-    for name, qos in (("best effort", qos_profile_sensor_data), ("reliable", QoSProfile(depth=5))):
-        with benches("images") as (bench,):
-            camera = bench.node.create_publisher(Image, "image", qos)
-            for node in nodes:
-                bench.start_node(node)
-            bench.wait(lambda c=camera: c.get_subscription_count() == len(nodes))
-            bench.spin(1)
-            started = monotonic()
-            for index in range(IMAGES):
-                bench.spin(started + index / FPS - monotonic())
-                camera.publish(data)
-            bench.spin(2.5)
-            yield name, min(int(bench.health[node].get("image received", 0)) for node in nodes)
+    with benches("images") as (bench,):
+        qos = QoSProfile(depth=5) if reliable else qos_profile_sensor_data
+        camera = bench.node.create_publisher(Image, "image", qos)
+        for node in nodes:
+            bench.start_node(node)
+        bench.wait(lambda: camera.get_subscription_count() == len(nodes))
+        bench.spin(1)
+        started = monotonic()
+        for index in range(IMAGES):
+            bench.spin(started + index / FPS - monotonic())
+            camera.publish(data)
+        bench.spin(2.5)
+        return min(int(bench.health[node].get("image received", 0)) for node in nodes)

@@ -25,7 +25,7 @@ from aol_ros.trajectory.detections import NS_PER_S
 
 IMAGES, PREDICTIONS = 0, 1
 LABEL_LIFETIME_NS = NS_PER_S
-MARKER_PERIOD_NS = NS_PER_S // 16  # markers are slow to build, and the eye needs no more
+MARKER_PERIOD_NS = NS_PER_S // 11  # markers are slow to build, and the eye needs no more
 
 
 class Visualizer:

@@ -17,6 +17,7 @@ from aol_ros.action.features import Clip, frames_seen
 from aol_ros.action.sampling import PERIOD_S, Sampler
 from aol_ros.errors import InputError
 from aol_ros.files import staged
+from aol_ros.notices import MAX_FEATURES
 from aol_ros.recordings.clip_lists import Boxes, Entry
 from aol_ros.recordings.video import Video
 
@@ -86,8 +87,11 @@ def read_own_features(entry: Entry) -> Clip:
     """A user's own features: an array with a row for each frame, at 15 Hz."""
     expected = "expected finite numbers with a row for each frame, as numpy.save writes them"
     try:
-        features = np.asarray_chkfinite(np.load(entry.path), dtype=np.float32)
-    except (EOFError, TypeError, ValueError) as error:
+        mapped = np.load(entry.path, mmap_mode="r")
+        if mapped.ndim == 2 and mapped.shape[1] > MAX_FEATURES:
+            raise InputError(f"{entry.path}: has {mapped.shape[1]} features, over {MAX_FEATURES}")
+        features = np.array(np.asarray_chkfinite(mapped, dtype=np.float32))
+    except (AttributeError, EOFError, TypeError, ValueError) as error:
         raise InputError(f"{entry.path}: {expected}") from error
     if features.ndim != 2 or not features.size:
         raise InputError(f"{entry.path}: has the shape {features.shape}; {expected}")

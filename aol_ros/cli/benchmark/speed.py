@@ -69,7 +69,8 @@ def _latency(_data: Path) -> Iterator[Pair]:
 def _footprint(_data: Path) -> Iterator[Pair]:
     for name, load in timing.idle_loads().items():
         yield Pair(f"idle {name} / limit", 100 * load, 2, "%")
-    for name, count in timing.image_deliveries():
+    for name in ("best effort", "reliable"):
+        count = timing.images_delivered(reliable=name == "reliable")
         yield Pair(f"720p images, {name} / sent", count, timing.IMAGES, "")
     yield Pair("aol --help / limit", _seconds("--help"), 0.5, "s")
 

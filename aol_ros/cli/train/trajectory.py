@@ -96,11 +96,11 @@ def _public_samples(
         groups = (
             [w for w in scenes if (w.test_scene == "univ") == crowd] for crowd in (False, True)
         )
-        real = [
+        walks = [
             data.walk_samples(progress(g, "Walks", "file"), recipe.variants, real_rng)
             for g in groups
         ]
-        return [*real, data.located_samples(streets, street_rng)]
+        return [*walks, data.located_samples(streets, street_rng)]
     videos = progress(pretraining_streams(folder) if folder else [], "Recordings", "video")
     real = data.real_samples(videos, recipe.variants, real_rng)
     return [real, data.simulated_samples(streets, street_rng)]

@@ -49,6 +49,15 @@ def test_own_features_train_and_nothing_after_the_observed_part_counts(tmp_path)
     assert (rises["label"], rises["confidence"]) == ("'=low", stays["confidence"])
 
 
+def test_features_past_the_limit_are_refused_before_they_are_read(tmp_path):
+    for label in ("low", "high"):
+        (tmp_path / label).mkdir()
+        for name in ("1.npy", "2.npy"):  # 8 GB each, none of it on the disk
+            np.lib.format.open_memmap(tmp_path / label / name, "w+", np.float32, (20, 10**8))
+    line = refusal("train", "action", ".", "--extractor", "pose", "--out", "model", cwd=tmp_path)
+    assert "has 100000000 features, over 65536" in line
+
+
 def test_a_damaged_clip_is_named_and_nothing_is_written(tmp_path):
     (tmp_path / "cut.mp4").write_text("not a video")
     assert "cut.mp4: not a video" in refusal("action", "cut.mp4", "--out", "out.csv", cwd=tmp_path)

@@ -83,13 +83,24 @@ def test_the_predictor_uses_what_the_node_measures_and_does_not_wait_for_it(prob
         probe.connect(Image, "image"),
         probe.connect(Detection2DArray, "detections"),
     )
+    report, scenes = probe.watch("predictor"), list(panning(10))
+
+    def show(stamp_ns, pixels):
+        image = CvBridge().cv2_to_imgmsg(pixels, "bgr8")
+        image.header = header(stamp_ns)
+        images.publish(image)
+
+    # The two nodes may find each other seconds after the probe has found both.
+    for stamp_ns in range(10**11, 10**11 + 60 * 10**8, 10**8):
+        show(stamp_ns, scenes[0][1])
+        if "camera_motion received" in report()[2]:
+            break
+    steps.clear()
     seeing, blind = (Forecaster(network, ForecasterSettings(frozen=True)) for _ in range(2))
-    for number, (people, pixels, _) in enumerate(panning(10)):
+    for number, (people, pixels, _) in enumerate(scenes):
         before = len(steps)
         if number < 8:  # then the camera falls silent
-            image = CvBridge().cv2_to_imgmsg(pixels, "bgr8")
-            image.header = header(people.stamp_ns)
-            images.publish(image)
+            show(people.stamp_ns, pixels)
             probe.until(lambda number=number: len(steps) == number)
             probe.pause(0.2)
         detections.publish(detections_message(people))

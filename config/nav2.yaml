@@ -16,8 +16,8 @@ local_costmap:
 
 collision_monitor:
   ros__parameters:
-    # Every zone of the monitor reads every source, so with a stop zone, the robot stops for where
-    # someone is about to be. `cloud_horizon` says how far ahead.
+    # A zone reads every source unless its sources_names says otherwise, so a stop zone now stops
+    # the robot for where someone is about to be. `cloud_horizon` says how far ahead.
     observation_sources: [scan, forecasts]
     forecasts:
       type: pointcloud

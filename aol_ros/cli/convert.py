@@ -7,8 +7,9 @@ from aol_ros.cli.options import add_camera
 from aol_ros.cli.progress import progress
 from aol_ros.errors import InputError
 from aol_ros.files import staged
-from aol_ros.recordings import kitti
+from aol_ros.recordings import kitti_labels
 from aol_ros.recordings.bag_writer import mot_shots, write_bag
+from aol_ros.recordings.kitti_drive import Drive
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.video import open_footage
 
@@ -28,9 +29,9 @@ def run(options: Namespace) -> None:
         raise InputError(f"{options.out}: exists already; choose another name or remove it")
     if bool(options.oxts) != bool(options.calib):
         raise InputError("--oxts and --calib go together")
-    drive = kitti.Drive(options.oxts, options.calib) if options.oxts else None
+    drive = Drive(options.oxts, options.calib) if options.oxts else None
     video = open_footage(options.video) if options.video else None
-    fps = options.fps or (kitti.FPS if drive else None)
+    fps = options.fps or (kitti_labels.FPS if drive else None)
     tracks = MotRecording(options.tracks, fps, options.size, video)
     total = max(len(tracks), video.stated_frames if video else 0)
     with staged(options.out) as draft:

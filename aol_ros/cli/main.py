@@ -1,5 +1,6 @@
 """Parses the command line, runs the subcommand, and turns its failure into one line."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(name, value)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    # Else torch's objects are gone through many times as it loads, and so are a message's own.
+    gc.set_threshold(20_000)
 
     parser = Parser(prog="aol", description="Pedestrian forecasts that keep learning on the job.")
     try:
@@ -61,6 +64,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{sys.executable} cannot import {error.name}; see Install in the README")
     except KeyboardInterrupt:
         return 0 if words[:1] in (["node"], ["play"]) else INTERRUPTED
+    finally:
+        gc.freeze()  # or the last collection would take a tenth of a short command's time
     return 0
 
 

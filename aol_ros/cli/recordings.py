@@ -1,4 +1,7 @@
-"""The options with which commands name their recordings."""
+"""The options with which commands name their recordings.
+
+The readers of bags and videos are imported when needed: they load scipy, which is slow.
+"""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -11,8 +14,6 @@ from aol_ros.geometry.settings import GroundSettings
 from aol_ros.intake.settings import DetectorSettings
 from aol_ros.notices import Notice
 from aol_ros.recordings.bag import is_bag
-from aol_ros.recordings.bag_recording import BagRecording, GroundRecording
-from aol_ros.recordings.camera_motion import FilmedRecording
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.recording import Recording
 from aol_ros.recordings.video import open_footage
@@ -41,6 +42,8 @@ def open_in_space(options: Namespace, on_ground: bool) -> Sequence[Recording[Any
     for path in options.inputs:
         if path.exists() and not is_bag(path):
             raise InputError(f"{path}: metres need a bag with a calibration; see `aol convert`")
+    from aol_ros.recordings.bag_recording import GroundRecording
+
     settings = read_settings(options, DetectorSettings), read_settings(options, GroundSettings)
     return [
         GroundRecording(path, options.topic, options.size, *settings) for path in options.inputs
@@ -60,7 +63,13 @@ def _open(path: Path, options: Namespace) -> Recording[Frame]:
     if is_bag(path):
         if options.video:
             raise InputError(f"{path}: --video is for MOT files; a bag's own images are used")
+        from aol_ros.recordings.bag_recording import BagRecording
+
         return BagRecording(path, options.topic, options.size, detector)
     film = open_footage(options.video) if options.video else None
     tracks = MotRecording(path, options.fps, options.size, film, detector)
-    return FilmedRecording(tracks, film) if film else tracks
+    if not film:
+        return tracks
+    from aol_ros.recordings.camera_motion import FilmedRecording
+
+    return FilmedRecording(tracks, film)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aol_ros.evaluation.labelled import match
-from aol_ros.recordings.kitti import FPS, Drive, Labels
+from aol_ros.recordings.kitti_drive import Drive
+from aol_ros.recordings.kitti_labels import FPS, Labels
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.ground.positions import Positions

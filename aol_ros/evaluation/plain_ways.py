@@ -10,9 +10,7 @@ from torch import nn
 from aol_ros.trajectory.camera_path import CameraStep
 from aol_ros.trajectory.detections import ImageSize
 from aol_ros.trajectory.master import Weights
-from aol_ros.trajectory.networks.lstm import encode
-
-GATE_ORDER = [1, 2, 0, 3]  # of LstmNetwork's gates in torch's LSTM
+from aol_ros.trajectory.networks.lstm import GATE_ORDER, encode
 
 
 class PapersLoop:

@@ -68,10 +68,7 @@ class ManagedNode(LifecycleNode):
             self.release()
             return TransitionCallbackReturn.FAILURE
         self.settings.on_change = self._retune
-        # Else a full collection of torch's objects now and then stalls for 100 ms, and each
-        # message's own objects are gone through several times before they are done with.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        gc.freeze()  # or a full collection of torch's objects now and then stalls for 100 ms
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:

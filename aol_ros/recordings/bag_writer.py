@@ -20,7 +20,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from aol_ros.errors import InputError
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
-from aol_ros.recordings.kitti import Drive
+from aol_ros.recordings.kitti_drive import Drive
 from aol_ros.recordings.message_types import typestore
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.rig import CAMERA, Shot

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.errors import InputError
-from aol_ros.recordings import kitti
+from aol_ros.recordings import kitti_labels
 
 LAYOUT = "frame,id,left,top,width,height[,confidence,...]"
 # Columns are read by position, so a header that names another order must not pass unnoticed.
@@ -30,8 +30,8 @@ def read_rows(path: Path) -> np.ndarray:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; expected rows of {LAYOUT}") from error
-    if kitti.is_label(next(filter(str.strip, lines), "")):
-        return kitti.read_labels(path).rows
+    if kitti_labels.is_label(next(filter(str.strip, lines), "")):
+        return kitti_labels.read_labels(path).rows
     rows: list[list[float]] = []
     tracked: set[tuple[float, float]] = set()
     columns = 0

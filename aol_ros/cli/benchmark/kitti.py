@@ -15,7 +15,8 @@ from aol_ros.evaluation.offline import run_offline
 from aol_ros.recordings.bag_recording import GroundRecording
 from aol_ros.recordings.bag_writer import mot_shots, write_bag
 from aol_ros.recordings.datasets import Stream, sequence_streams
-from aol_ros.recordings.kitti import Drive, read_labels
+from aol_ros.recordings.kitti_drive import Drive
+from aol_ros.recordings.kitti_labels import read_labels
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import configured_network

@@ -11,46 +11,45 @@ from aol_ros.trajectory.networks.perceptron import linear_all
 
 OBSERVED_STEPS, INPUTS = 10, 9
 UNIT = 0.05  # box heights per step: about a walker's pace
+CELL = ("from_input.weight", "from_hidden.weight", "from_input.bias")
+GATE_ORDER = [1, 2, 0, 3]  # where the weights keep torch's input, forget, cell and output gates
 
 
 class LstmNetwork(nn.Module):
-    """The cell is spelt out because torch cannot batch nn.LSTM over the members of a pool."""
-
     def __init__(self, width: int = 128) -> None:
         super().__init__()
-        self.width = width
         self.from_input = nn.Linear(INPUTS, 4 * width)
         self.from_hidden = nn.Linear(width, 4 * width, bias=False)
         self.head = nn.Linear(width, w.HORIZON_STEPS * 4)
 
     def forward(self, windows: Tensor) -> Tensor:
         inputs, unit = encode(windows)
-        hidden = memory = inputs.new_zeros(len(inputs), self.width)
-        for drive in self.from_input(inputs.transpose(0, 1)).unbind():
-            gates = drive + self.from_hidden(hidden)
-            admit, keep, show = gates[:, self.width :].sigmoid().chunk(3, dim=-1)
-            memory = keep * memory + admit * gates[:, : self.width].tanh()
-            hidden = show * memory.tanh()
-        return decode(self.head(hidden), unit)
+        own = self.from_input.weight, self.from_hidden.weight, self.from_input.bias
+        return decode(self.head(_last_hidden(inputs, *own)), unit)
 
     def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
-        """The same in place, with one product and, as tanh x = 2 sigmoid 2x - 1, one function."""
         inputs, unit = encode(windows)
-        biases, own = weights["from_input.bias"][..., None], INPUTS + 1
-        matrices = torch.cat(
-            [weights["from_input.weight"], biases, weights["from_hidden.weight"]], 2
-        )
-        matrices[:, : self.width] *= 2
-        both = inputs.new_ones(len(matrices), len(inputs), own + self.width)
-        hidden, gates = both[..., own:], inputs.new_empty(*both.shape[:2], 4 * self.width)
-        memory = torch.zeros(hidden.shape)
-        for step, each in enumerate(inputs.unbind(dim=1)):
-            both[..., :INPUTS], known = each, slice(None if step else own)
-            torch.bmm(both[..., known], matrices[..., known].mT, out=gates)
-            news, admit, keep, show = gates.sigmoid_().chunk(4, dim=-1)
-            memory.mul_(keep).addcmul_(admit, news, value=2).sub_(admit)
-            torch.addcmul(-show, show, (2 * memory).sigmoid_(), value=2, out=hidden)
+        members = zip(*(weights[name] for name in CELL), strict=True)
+        hidden = torch.stack([_last_hidden(inputs, *member) for member in members])
         return decode(linear_all(weights, "head", hidden), unit)
+
+
+def _last_hidden(inputs: Tensor, *cell: Tensor) -> Tensor:
+    """By the fused kernel of nn.LSTM, which as a module could not learn in evaluation mode."""
+    ordered = [each.unflatten(0, (4, -1))[GATE_ORDER].flatten(0, 1) for each in cell]
+    start = inputs.new_zeros(1, len(inputs), cell[1].shape[1])
+    _, hidden, _ = torch.lstm(
+        inputs,
+        (start, start),
+        [*ordered, torch.zeros_like(ordered[2])],
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=torch.is_grad_enabled(),
+        bidirectional=False,
+        batch_first=True,
+    )
+    return hidden[0]
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:

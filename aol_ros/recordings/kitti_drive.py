@@ -1,9 +1,5 @@
-"""KITTI's tracking data: labels, calibration, and the car's poses from its GPS and IMU."""
+"""KITTI's calibration, and the car's poses from its GPS and IMU."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +8,12 @@ from scipy.spatial.transform import Rotation
 from aol_ros.errors import InputError
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
+from aol_ros.recordings.kitti_labels import reading
 from aol_ros.recordings.rig import BASE, CAMERA, FIXED
 from aol_ros.trajectory.detections import ImageSize
 
-FPS = 10.0
 IMU_HEIGHT_M = 0.93
 EARTH_RADIUS_M = 6378137.0
-LABEL = re.compile(r"\s*\d+\s+-?\d+\s+[A-Za-z_]+(\s+\S+){14,15}\s*")
-PEOPLE = ("Pedestrian", "Person", "Person_sitting")
 # The tracking set's names for the matrices, and those of KITTI's other sets.
 MATRICES = (
     ("P2",),
@@ -29,36 +23,11 @@ MATRICES = (
 )
 
 
-@dataclass(frozen=True)
-class Labels:
-    rows: np.ndarray  # as in a MOT file, with frames from 1
-    feet: np.ndarray  # (n, 3) in the rectified frame of the reference camera
-
-
-def is_label(line: str) -> bool:
-    return bool(LABEL.fullmatch(line))
-
-
-def read_labels(path: Path) -> Labels:
-    """The pedestrians, sorted by frame and id."""
-    with _reading(path, "rows of KITTI tracking labels") as lines:
-        people = [fields for fields in lines if fields[2] in PEOPLE]
-        table = np.array(
-            [[*f[:2], *f[6:10], (f[17:] or ["inf"])[0], *f[13:16]] for f in people], float
-        )
-    if not people:
-        raise InputError(f"{path}: holds no pedestrians")
-    table = table[np.lexsort(table.T[::-1])]
-    table[:, 0] += 1
-    table[:, 4:6] -= table[:, 2:4]
-    return Labels(table[:, :7], table[:, 7:])
-
-
 class Drive:
     """The left colour camera's calibration, and where the car was at each frame."""
 
     def __init__(self, oxts: Path, calibration: Path) -> None:
-        with _reading(calibration, ", ".join(names[0] for names in MATRICES)) as lines:
+        with reading(calibration, ", ".join(names[0] for names in MATRICES)) as lines:
             named = {name.rstrip(":"): values for name, *values in lines}
             projection, rectify, lidar, imu = (
                 np.array(named.get(names[0]) or named[names[-1]], float).reshape(3, -1)
@@ -72,7 +41,7 @@ class Drive:
             chain += [_pose(each[:, :3], each[:, 3]) for each in (lidar, imu)]
             down = _pose(np.eye(3), np.array([0, 0, -IMU_HEIGHT_M]))
             self.mount = np.linalg.inv(np.linalg.multi_dot([*chain, down]))
-        with _reading(oxts, "rows of latitude, longitude, altitude, roll, pitch, yaw") as lines:
+        with reading(oxts, "rows of latitude, longitude, altitude, roll, pitch, yaw") as lines:
             table = np.array([fields[:6] for fields in lines], float).reshape(len(lines), 6)
             if not np.isfinite(table).all():
                 raise ValueError("a value is not finite")
@@ -101,12 +70,3 @@ def _pose(rotation: np.ndarray, translation: np.ndarray | float) -> np.ndarray:
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotation, translation
     return pose
-
-
-@contextmanager
-def _reading(path: Path, expected: str) -> Iterator[list[list[str]]]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        yield [line.split() for line in lines if line.strip()]
-    except (ValueError, LookupError) as error:
-        raise InputError(f"{path}: {str(error)[:80]}; expected {expected}") from error

@@ -58,8 +58,9 @@ def test_a_kitti_drive_becomes_a_bag_that_gives_metres(drive, tmp_path):
     ("name", "text", "cause"),
     [
         ("oxts", "49 8.4 110 0 0 0\n", "oxts.txt: ends after 1 frames"),
-        ("oxts", "", "expected rows of latitude"),
+        ("oxts", "", "is empty; expected rows of latitude"),
         ("calib", "P2: 1 2 3", "expected P2, R_rect"),
+        ("calib", "P0: 1 2 3", "has no P2"),
     ],
 )
 def test_a_file_that_does_not_fit_is_named(drive, tmp_path, name, text, cause):

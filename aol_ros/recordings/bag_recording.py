@@ -22,7 +22,18 @@ from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.ground.positions import Positions
 
 
-class BagRecording:
+class _DetectionsTopic:
+    def __init__(self, bag: Bag, topic: str, size: ImageSize | None) -> None:
+        self._bag, self.topic = bag, topic
+        self._camera_info = bag_topics.camera_info(bag, topic, size)
+        self.notices: Counter[Notice] = Counter()
+        self.classes_seen: set[str] = set()
+
+    def __len__(self) -> int:
+        return self._bag.count(self.topic)
+
+
+class BagRecording(_DetectionsTopic):
     """Frames are numbered from 1, and hold only what had been recorded by then."""
 
     def __init__(
@@ -32,16 +43,9 @@ class BagRecording:
         size: ImageSize | None = None,
         detector: DetectorSettings | None = None,
     ) -> None:
-        self._bag = Bag(path)
+        super().__init__(bag := Bag(path), bag_topics.detections(bag, topic), size)
         self._size, self._detector = size, detector or DetectorSettings()
-        self.topic = bag_topics.detections(self._bag, topic)
-        self._camera_info = bag_topics.camera_info(self._bag, self.topic, size)
-        self._motion = bag_topics.motion(self._bag, self.topic)
-        self.notices: Counter[Notice] = Counter()
-        self.classes_seen: set[str] = set()
-
-    def __len__(self) -> int:
-        return self._bag.count(self.topic)
+        self._motion = bag_topics.motion(bag, self.topic)
 
     def __iter__(self) -> Iterator[Frame]:
         feed, estimate = Feed(self._detector, GroundSettings(), self._size), MotionEstimator()
@@ -61,7 +65,7 @@ class BagRecording:
                 yield replace(frame, number=number)
 
 
-class GroundRecording:
+class GroundRecording(_DetectionsTopic):
     """Where the people in a bag stand: by its 3D detections if it has any, or else by its boxes."""
 
     def __init__(
@@ -72,15 +76,9 @@ class GroundRecording:
         detector: DetectorSettings | None = None,
         ground: GroundSettings | None = None,
     ) -> None:
-        self._bag = Bag(path)
+        topic, self._in_3d = bag_topics.detections_in_metres(bag := Bag(path), topic)
+        super().__init__(bag, topic, size)
         self._settings = detector or DetectorSettings(), ground or GroundSettings(), size
-        self.topic, self._in_3d = bag_topics.detections_in_metres(self._bag, topic)
-        self._camera_info = bag_topics.camera_info(self._bag, self.topic, size)
-        self.notices: Counter[Notice] = Counter()
-        self.classes_seen: set[str] = set()
-
-    def __len__(self) -> int:
-        return self._bag.count(self.topic)
 
     def __iter__(self) -> Iterator[Positions]:
         feed, number = Feed(*self._settings), 0

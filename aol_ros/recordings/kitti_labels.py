@@ -44,6 +44,10 @@ def read_labels(path: Path) -> Labels:
 def reading(path: Path, expected: str) -> Iterator[list[list[str]]]:
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
-        yield [line.split() for line in lines if line.strip()]
-    except (ValueError, LookupError) as error:
+        if not (rows := [line.split() for line in lines if line.strip()]):
+            raise ValueError("is empty")
+        yield rows
+    except KeyError as error:
+        raise InputError(f"{path}: has no {error.args[0]}; expected {expected}") from error
+    except (ValueError, IndexError) as error:
         raise InputError(f"{path}: {str(error)[:80]}; expected {expected}") from error

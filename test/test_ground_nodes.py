@@ -195,3 +195,11 @@ def test_3d_detections_are_tracked_and_take_the_place_of_boxes(probe, drive, pro
     assert (person.x[9], person.y[9]) == pytest.approx((8, 3.9), abs=0.3)
     _, message, values = stack.report()
     assert (values["input unlocated"], "there is no /clock" in message) == ("30", True)
+
+
+def test_no_grid_is_computed_while_nobody_subscribes(probe, drive):
+    Stack(probe, frozen=True).play(drive)
+    grids = probe.listen(OccupancyGrid, "forecast_grid", LATCHED)
+    probe.until(lambda: grids)
+    # The blank one of the start. Once a grid has been drawn, blank ones lie where it did.
+    assert (grids[0].info.origin.position.x, any(grids[0].data)) == (0, False)

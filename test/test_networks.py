@@ -39,6 +39,17 @@ def posed(detections, lean):
 
 
 @every_network
+def test_training_makes_no_tensor_on_another_device(name):
+    """torch's meta device stands in for a GPU: it, too, refuses to mix with the CPU."""
+    network = load_network(name).to("meta")
+    space = space_of(network)
+    samples = harvest(swing(name), space)
+    windows, futures = (torch.from_numpy(x).to("meta") for x in (samples.windows, samples.futures))
+    space.loss(network(windows), windows, futures).backward()
+    assert {each.grad.device.type for each in network.parameters()} == {"meta"}
+
+
+@every_network
 def test_each_person_is_forecast_alone_and_the_same_after_saving(name, tmp_path):
     network = load_network(name)
     save_network(network, name, tmp_path / "weights")

@@ -96,3 +96,12 @@ def test_the_overlay_survives_a_bad_image_and_a_looping_bag(probe):
         viewer.show(raw(second * 10**9))
         probe.pause(0.1)
     probe.until(lambda: len(viewer.overlays) == 2, seconds=10)
+
+
+def test_nothing_is_decoded_or_drawn_while_nobody_watches(probe):
+    viewer, report = Viewer(probe, remap=["overlay:=unwatched"]), probe.watch("visualizer")
+    broken = raw(10**9)
+    broken.encoding = "unheard_of"
+    viewer.show(broken)
+    probe.until(lambda: {"image received", "predictions received"} <= report()[2].keys())
+    assert report()[2]["images unreadable"] == "0"

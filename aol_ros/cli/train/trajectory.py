@@ -12,6 +12,7 @@ from torch import nn
 from aol_ros.cli.options import add_settings, read_settings
 from aol_ros.cli.progress import progress
 from aol_ros.cli.recordings import add_recordings, open_in_space, remarks
+from aol_ros.devices import choose_device
 from aol_ros.errors import InputError
 from aol_ros.files import staged
 from aol_ros.geometry.settings import GroundSettings
@@ -41,6 +42,7 @@ class Recipe(Settings):
     steps: int = setting(0, "Gradient steps; 0 chooses them", limits=(0, 10_000_000))
     streets: int = setting(600, "Simulated streets, without INPUT", limits=(0, 100_000))
     variants: int = setting(3, "Shaken, noisier copies of each scene in --data", limits=(0, 100))
+    device: str = setting("cpu", "Where it trains", choices=("auto", "cpu", "cuda"))
     seed: int = setting(0, "Seed of everything random", limits=(0, 2**31 - 1))
 
 
@@ -62,6 +64,7 @@ def run(options: Namespace) -> None:
         raise InputError("give recordings to tune on, or --data to pretrain on, but not both")
     real_rng, street_rng, rng = np.random.default_rng(recipe.seed).spawn(3)
     network = (load_network if options.inputs else build_network)(recipe.network)
+    network.to(choose_device(recipe.device))
     torch.manual_seed(recipe.seed)
     with staged(options.out, [*options.inputs, options.video]) as draft:
         if options.inputs:

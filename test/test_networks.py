@@ -71,6 +71,9 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     changed, original = pool.forecast(windows)
     assert original == pytest.approx(network(torch.from_numpy(windows)).detach().numpy(), abs=1e-5)
     assert not np.allclose(changed, original)
+    pool.mix(np.array([0.25, 0.75]))
+    (mixed,), apart = pool.forecast_mixed(windows), np.abs(changed - original).max()
+    assert mixed == pytest.approx(0.25 * changed + 0.75 * original, abs=0.05 * apart)
 
 
 @every_network

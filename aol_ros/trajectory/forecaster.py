@@ -74,7 +74,7 @@ class Forecaster:
                 self._mirrored = self.master.snapshot
                 self.panel.pool.mirror(self._mirrored.weights)
             self._expect(view, offsets, difficulties, self.panel.opinions(view.windows, lines))
-            self.panel.merge()
+            self.panel.mix()
         return forecasts
 
     @property

@@ -49,7 +49,7 @@ class Panel:
         """The blend's offsets (n, horizon, dims)."""
         shares = self.weights.astype(np.float32)
         velocity = (shares[:LINES, None, None] * line_velocities).sum(axis=0, keepdims=True)
-        members = self._ask(self.pool.forecast_merged, windows)
+        members = self._ask(self.pool.forecast_mixed, windows)
         return (line_forecasts(velocity, members.shape[2]) + shares[LINES:].sum() * members)[0]
 
     def opinions(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
@@ -60,10 +60,10 @@ class Panel:
     def members_offsets(self, windows: np.ndarray) -> np.ndarray:
         return self._ask(self.pool.forecast, windows)
 
-    def merge(self) -> None:
+    def mix(self) -> None:
         """Make the members' present weights those of the answers."""
         shares = self.weights[LINES:] + 1e-12
-        self.pool.merge(shares / shares.sum())
+        self.pool.mix(shares / shares.sum())
 
     def score(self, evidence: Evidence, now: float) -> None:
         """Reweigh the experts by this evidence and by what came before it."""
@@ -107,7 +107,7 @@ class Panel:
         self.weights = np.zeros(LINES + self.pool.size)
         self.weights[: LINES + size] = learned["shares"][: LINES + size].numpy()
         self.weights[LINES + MIRROR] += 1 - self.weights.sum()
-        self.merge()
+        self.mix()
 
     def _ask(self, forecast: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> np.ndarray:
         if not windows[..., self._space.aids].any():

@@ -18,7 +18,9 @@ FARTHEST = 5.0  # in the windows' units; a forecast beyond, or not a number, is 
 class Pool:
     def __init__(self, network: nn.Module, capacity: int) -> None:
         self._network = deepcopy(network).eval()
-        self._merged = deepcopy(network).eval().requires_grad_(False)
+        mergeable = getattr(network, "mergeable", False)
+        self._merged = deepcopy(network).eval().requires_grad_(False) if mergeable else None
+        self._shares = np.ones(1, dtype=np.float32)
         self._space = space_of(network)
         self.capacity = capacity
         self.size = 1
@@ -39,24 +41,25 @@ class Pool:
     def member(self, place: int) -> Weights:
         return {name: stacked[place] for name, stacked in self.weights.items()}
 
-    def merge(self, shares: np.ndarray) -> None:
-        """The members lie close together on the master's path, so one network with their mean
-        weights forecasts as their mean forecast would, in a fraction of the time."""
-        mixture = torch.from_numpy(shares).float()
+    def mix(self, shares: np.ndarray) -> None:
+        """The members lie close together on the master's path. So for a shallow network, their
+        mean weights forecast as their mean forecast would, in a fraction of the time."""
+        self._shares = shares.astype(np.float32)
+        if self._merged is None:
+            return
         for name, merged in self._merged.named_parameters():
-            torch.mv(
-                self.weights[name][: self.size].reshape(self.size, -1).T,
-                mixture,
-                out=merged.view(-1),
-            )
+            members = self.weights[name][: self.size].reshape(self.size, -1)
+            torch.mv(members.T, torch.from_numpy(self._shares), out=merged.view(-1))
 
     def forecast(self, windows: np.ndarray) -> np.ndarray:
         """Offsets (size, n, horizon, dims) from every member."""
         return self._run(self._ask_all, windows, self.size)
 
-    def forecast_merged(self, windows: np.ndarray) -> np.ndarray:
+    def forecast_mixed(self, windows: np.ndarray) -> np.ndarray:
         """Offsets (1, n, horizon, dims)."""
-        return self._run(lambda inputs: self._merged(inputs)[None], windows, 1)
+        if (merged := self._merged) is None:
+            return np.tensordot(self._shares[None], self.forecast(windows)[: len(self._shares)], 1)
+        return self._run(lambda inputs: merged(inputs)[None], windows, 1)
 
     @torch.inference_mode()
     def _run(self, ask: Callable[[Tensor], Tensor], windows: np.ndarray, count: int) -> np.ndarray:

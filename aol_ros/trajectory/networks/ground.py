@@ -18,6 +18,7 @@ class GroundNetwork(nn.Module):
     """A perceptron that looks along the person's own heading, so the frame's axes do not matter."""
 
     on_ground = True
+    mergeable = True
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()

@@ -16,6 +16,8 @@ GATE_ORDER = [1, 2, 0, 3]  # where the weights keep torch's input, forget, cell 
 
 
 class LstmNetwork(nn.Module):
+    mergeable = True
+
     def __init__(self, width: int = 128) -> None:
         super().__init__()
         self.from_input = nn.Linear(INPUTS, 4 * width)

@@ -21,6 +21,8 @@ class MotionNetwork(nn.Module):
     still is sent running.
     """
 
+    mergeable = True
+
     def __init__(self, width: int = 128) -> None:
         super().__init__()
         features = w.HISTORY_STEPS * STEP_CHANNELS + PLACE_FEATURES

@@ -65,6 +65,16 @@ def test_a_diverged_master_is_rolled_back(network, factor):
     )
 
 
+def test_a_rollback_keeps_the_replay_memory(network):
+    forecaster = Forecaster(network, ForecasterSettings())
+    list(run_offline(forecaster, numbered(swaying(t / 10) for t in range(40))))
+    master = forecaster.master
+    remembered = len(master._replay)
+    master.restart(master.snapshot.weights)
+    master.train()
+    assert len(master._replay) >= remembered > 0
+
+
 def test_a_tracker_that_invents_ids_cannot_fill_the_memory(network):
     forecaster = Forecaster(network, ForecasterSettings())
     for step in range(12):

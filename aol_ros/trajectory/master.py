@@ -58,16 +58,18 @@ class Master:
             self._inbox.append(arrivals.finished)
 
     def resume(self, snapshot: Snapshot) -> None:
-        """Go on from these weights, with nothing else remembered. Not while a round is running."""
+        """Go on from these weights. Not while a round is running."""
         with torch.no_grad():
             for name, weights in self._network.named_parameters():
                 weights.copy_(snapshot.weights[name])
         self._descent = Descent(self._network, self._space.loss)
-        self._replay.clear()
         self.snapshot = snapshot
 
     def restart(self, weights: Weights) -> None:
-        """Roll back to these weights, as the next round begins."""
+        """Roll back to these weights, as the next round begins.
+
+        The replay memory stays: on the few newest samples, the master would overfit at once.
+        """
         self._restart_from = {name: each.clone() for name, each in weights.items()}
         self.restarts += 1
 

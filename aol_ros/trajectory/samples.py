@@ -58,9 +58,6 @@ class Replay:
     def __len__(self) -> int:
         return min(self._written, len(self._ring))
 
-    def clear(self) -> None:
-        self._written = 0
-
     def add(self, samples: Samples) -> None:
         samples = samples[-len(self._ring) :]
         rows = (self._written + np.arange(len(samples))) % len(self._ring)

@@ -18,7 +18,7 @@ from aol_ros.trajectory.pool import Pool
 from aol_ros.trajectory.pretraining import harvest
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.weights import load_network, save_network, space_of
-from aol_ros.trajectory.windows import mirrored
+from aol_ros.trajectory.windows import CAMERA, mirrored
 
 IN_PIXELS = ("motion", "lstm", "fpl")
 every_network = pytest.mark.parametrize("name", [*IN_PIXELS, "plug_ins:Gru", "ground"])
@@ -74,6 +74,13 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     pool.mix(np.array([0.25, 0.75]))
     (mixed,), apart = pool.forecast_mixed(windows), np.abs(changed - original).max()
     assert mixed == pytest.approx(0.25 * changed + 0.75 * original, abs=0.05 * apart)
+
+
+def test_the_default_network_answers_the_same_in_numpy():
+    network, windows = load_network(), harvest(SWING).windows
+    windows[..., CAMERA] = np.random.default_rng(0).random(windows[..., CAMERA].shape) / 100
+    in_torch = network(torch.from_numpy(windows)).detach().numpy()
+    assert network.forward_numpy(windows) == pytest.approx(in_torch, abs=1e-6)
 
 
 @every_network

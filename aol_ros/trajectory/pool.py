@@ -59,14 +59,17 @@ class Pool:
         """Offsets (1, n, horizon, dims)."""
         if (merged := self._merged) is None:
             return np.tensordot(self._shares[None], self.forecast(windows)[: len(self._shares)], 1)
+        if forward_numpy := getattr(merged, "forward_numpy", None):
+            # On so few people, calling into torch costs more than the arithmetic does.
+            with np.errstate(all="ignore"):
+                return _bounded(forward_numpy(windows)[None])
         return self._run(lambda inputs: merged(inputs)[None], windows, 1)
 
     @torch.inference_mode()
     def _run(self, ask: Callable[[Tensor], Tensor], windows: np.ndarray, count: int) -> np.ndarray:
         if not len(windows):
             return np.empty((count, 0, len(self._space.ahead), self._space.dims), np.float32)
-        offsets = ask(torch.from_numpy(windows))
-        return offsets.nan_to_num(FARTHEST).clamp_(-FARTHEST, FARTHEST).numpy()
+        return _bounded(ask(torch.from_numpy(windows)).numpy())
 
     def _ask_all(self, windows: Tensor) -> Tensor:
         def ask(weights: Weights) -> Tensor:
@@ -78,3 +81,7 @@ class Pool:
         if self.size > 1 and getattr(self._network, "batchable", False):
             return vmap(ask)(everyones)
         return torch.stack([ask(self.member(place)) for place in range(self.size)])
+
+
+def _bounded(offsets: np.ndarray) -> np.ndarray:
+    return np.fmax(np.fmin(offsets, FARTHEST), -FARTHEST)

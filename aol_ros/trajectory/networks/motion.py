@@ -1,7 +1,9 @@
 """The default network: a small perceptron on the motion of the person and their surroundings."""
 
 from collections.abc import Mapping
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -11,7 +13,9 @@ from aol_ros.trajectory.networks.perceptron import Perceptron
 STEP_CHANNELS = 16
 PLACE_FEATURES = 9
 STILL = 0.004  # box heights per step; the least that counts as motion
-RECENCY = 0.8 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1)
+RECENCY = 0.8 ** np.arange(w.HISTORY_STEPS - 1, -1, -1, dtype=np.float32)
+
+Array = TypeVar("Array", Tensor, np.ndarray)
 
 
 class MotionNetwork(nn.Module):
@@ -36,36 +40,42 @@ class MotionNetwork(nn.Module):
         features, unit = encode(windows)
         return decode(self.layers.forward_all(weights, "layers", features), unit)
 
+    def forward_numpy(self, windows: np.ndarray) -> np.ndarray:
+        features, unit = encode(windows)
+        return decode(self.layers.forward_numpy(features), unit)
 
-def decode(outputs: Tensor, unit: Tensor) -> Tensor:
-    return outputs.unflatten(-1, (w.HORIZON_STEPS, 4)).cumsum(dim=-2) * unit
+
+def decode(outputs: Array, unit: Array) -> Array:
+    return outputs.reshape(*outputs.shape[:-1], w.HORIZON_STEPS, 4).cumsum(-2) * unit
 
 
-def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
+def encode(windows: Array) -> tuple[Array, Array]:
     """Features (n, f), and the unit of motion (n, 1, 1) that they are expressed in."""
+    xp: Any = torch if isinstance(windows, Tensor) else np
+    recency: Any = windows.new_tensor(RECENCY) if isinstance(windows, Tensor) else RECENCY
     boxes, past = windows[..., w.BOX], windows[:, 1:]
-    steps, seen = boxes.diff(dim=1), past[..., w.SEEN]
+    steps, seen = boxes[:, 1:] - boxes[:, :-1], past[..., w.SEEN]
     crowd, neighbours, camera = past[..., w.CROWD], past[..., w.NEIGHBOURS], past[..., w.CAMERA]
     centre, size = boxes[:, -1, :2], boxes[:, -1, 2:]
     corner = windows[:, -1, w.CORNER]
 
-    recency = RECENCY.to(windows.device)
-    travelled = steps[..., 0].hypot(steps[..., 1]) @ recency
+    travelled = xp.hypot(steps[..., 0], steps[..., 1]) @ recency
     unit = travelled / (seen[..., 0] @ recency + 0.1) + STILL * size[:, 1]
     unit = unit[:, None, None]
 
     own = (steps[..., :2] - camera[..., :2] * seen) * camera[..., 2:]
     motions = [steps, own, crowd[..., :2], neighbours[..., :2], camera[..., :2]]
-    motion = torch.cat(motions, dim=-1).div(2 * unit)
-    motion = motion.abs().log1p_().copysign_(motion)
-    known = torch.cat([seen, crowd[..., 2:], neighbours[..., 2:], camera[..., 2:]], dim=-1)
+    motion = xp.concatenate(motions, -1) / (2 * unit)
+    motion = 2.5 * xp.copysign(xp.log1p(abs(motion)), motion)
+    known = xp.concatenate([seen, crowd[..., 2:], neighbours[..., 2:], camera[..., 2:]], -1) - 0.5
     # Near an edge the box is cut off, and its centre moves at half the person's speed.
-    margins = (corner - centre.abs() - size / 2) / size
-    place = [
+    margins = (corner - abs(centre) - size / 2) / size
+    place: list[Array] = [
         3 * centre,
-        size.log() / 2 + 1.5,
-        (unit[:, 0] / size[:, 1:]).log() + 3,
-        margins.tanh(),
-        (10 * margins).tanh(),
+        xp.log(size) / 2 + 1.5,
+        xp.log(unit[:, 0] / size[:, 1:]) + 3,
+        xp.tanh(margins),
+        xp.tanh(10 * margins),
     ]
-    return torch.cat([(2.5 * motion).flatten(1), known.flatten(1) - 0.5, *place], dim=-1), unit
+    history: list[Array] = [x.reshape(-1, w.HISTORY_STEPS * x.shape[-1]) for x in (motion, known)]
+    return xp.concatenate([*history, *place], -1), unit

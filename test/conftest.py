@@ -1,3 +1,4 @@
+import fcntl
 import os
 from contextlib import ExitStack
 from itertools import count
@@ -18,6 +19,14 @@ torch.set_num_threads(1)
 keep_dds_local()
 os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)  # apart from a robot on this machine
 namespaces = (f"/test_{os.getpid()}_{number}" for number in count())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """A real-time test waits for the other worker's test to end, and then has the cores."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("real_time") else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture(scope="session")

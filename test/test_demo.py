@@ -8,10 +8,11 @@ from aol_ros.recordings.bag_recording import GroundRecording
 from aol_ros.recordings.video import Video
 
 
+@pytest.mark.real_time
 def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception):
     report = aol("demo", "--seconds", 8, cwd=tmp_path).stdout
     errors = {name: float(px) for name, px in re.findall(r"  (\S.*?) +([\d.]+) px", report)}
-    # Beside other tests on the same cores, the predictor may rightly shed a few.
+    # On a slow or shared machine, the predictor may rightly shed a few.
     assert int(re.search(r"Answered (\d+) of 120 messages", report)[1]) > 108
     assert errors["AOL, live"] < errors["constant velocity"]
     assert errors["AOL, live"] == pytest.approx(errors["AOL, offline"], rel=0.05)

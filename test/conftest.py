@@ -2,6 +2,7 @@ import fcntl
 import os
 from contextlib import ExitStack
 from itertools import count
+from pathlib import Path
 
 import pytest
 import torch
@@ -24,7 +25,7 @@ namespaces = (f"/test_{os.getpid()}_{number}" for number in count())
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item):
     """A real-time test waits for the other worker's test to end, and then has the cores."""
-    with open(__file__) as lock:
+    with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("real_time") else fcntl.LOCK_SH)
         yield
 

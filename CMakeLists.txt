@@ -22,7 +22,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 
 # rosidl has already installed a Python package of this name, so
 # ament_python_install_package cannot be used. The source is added to that package instead.
-option(WITH_PYTHON_SOURCE "Off where pip installs the source" ON)
+option(WITH_PYTHON_SOURCE "Off where pip installs the source, or it is run in place" ON)
 if(WITH_PYTHON_SOURCE)
   ament_get_python_install_dir(python_dir)
   install(DIRECTORY aol_ros/ DESTINATION ${python_dir}/${PROJECT_NAME}

@@ -17,7 +17,7 @@ STANDALONE = ROOT / "standalone"
 
 
 class BuildWithBundle(build_py):
-    """See aol_ros/bundle.py."""
+    """See aol_ros/common/bundle.py."""
 
     def run(self) -> None:
         super().run()

@@ -2,7 +2,7 @@
 
 from pkgutil import extend_path
 
-from aol_ros.bundle import activate
+from aol_ros.common.bundle import activate
 
 activate()
 

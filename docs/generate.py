@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from aol_ros.common.settings import Setting
 from aol_ros.nodes.settings import PARAMETERS
-from aol_ros.settings import Setting
 
 ROOT = Path(__file__).resolve().parents[1]
 PARAMS_INTRO = """\

@@ -9,7 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-from aol_ros.nodes.processes import PROFILE_VARIABLES, profile_variable
+from aol_ros.nodes.support.dds import PROFILE_VARIABLES, profile_variable
 
 NODES = ("predictor", "camera_motion", "features", "action", "visualizer")
 SWITCHES = {"features": "label_actions", "action": "label_actions"}

@@ -9,12 +9,12 @@ import torch
 from helpers import aol, write_gesture, write_mot, write_video
 from ros_helpers import Probe
 
-from aol_ros.action.inception_weights import find_weights
+from aol_ros.action.features.inception_weights import find_weights
 from aol_ros.action.settings import ExtractorSettings
-from aol_ros.errors import InputError
-from aol_ros.nodes.processes import keep_dds_local
-from aol_ros.nodes.running import ros
-from aol_ros.trajectory.weights import load_network
+from aol_ros.common.errors import InputError
+from aol_ros.nodes.support.dds import keep_dds_local
+from aol_ros.nodes.support.running import ros
+from aol_ros.trajectory.networks.loading import load_network
 
 torch.set_num_threads(1)
 keep_dds_local()

@@ -5,10 +5,12 @@ import subprocess
 import cv2
 import numpy as np
 
-from aol_ros.nodes.processes import AOL
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.sizes import ImageSize
+from aol_ros.live.processes import AOL
+from aol_ros.people.detections import Detections
+from aol_ros.people.frames import Frame
 from aol_ros.recordings.video import mp4_writer
-from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
-from aol_ros.trajectory.frames import Frame
 
 SIZE = ImageSize(640, 480)
 CAMERA = ("--fps", "15", "--size", "320x240")

@@ -13,7 +13,7 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
-from aol_ros.nodes.processes import AOL, child
+from aol_ros.live.processes import AOL, child
 
 KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import aol, refusal
 
 from aol_ros.action.model import ActionModel
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.recordings.clip_lists import list_folder, list_index
 
 

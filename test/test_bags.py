@@ -14,13 +14,13 @@ from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2DArray
 
-from aol_ros.errors import InputError
-from aol_ros.recordings.bag_recording import BagRecording
-from aol_ros.recordings.bag_writer import write_bag
-from aol_ros.recordings.detection_messages import to_detections
-from aol_ros.recordings.message_types import DETECTIONS, typestore
-from aol_ros.recordings.messages import stamp_ns
-from aol_ros.recordings.rig import Shot
+from aol_ros.common.errors import InputError
+from aol_ros.messages.detections import to_detections
+from aol_ros.messages.sensors import stamp_ns
+from aol_ros.messages.types import DETECTIONS, typestore
+from aol_ros.recordings.bags.recording import BagRecording
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.shots import Shot
 
 ANN = detections_message(seen(1, ann=walker(0)))
 

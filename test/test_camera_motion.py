@@ -8,17 +8,17 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.geometry.camera_motion import MotionEstimator
-from aol_ros.nodes.conversions import to_forecasts
-from aol_ros.recordings.bag_recording import BagRecording
-from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.geometry.camera_path import CameraPath, CameraStep
+from aol_ros.messages.predictions import to_forecasts
+from aol_ros.messages.sensors import to_camera_step
+from aol_ros.people.frames import Frame
+from aol_ros.recordings.bags.recording import BagRecording
+from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.camera_motion import FilmedRecording
-from aol_ros.recordings.messages import to_camera_step
 from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.rig import Shot
+from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.video import Video, mp4_writer
-from aol_ros.trajectory.camera_path import CameraPath, CameraStep
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
 
 NOBODY = np.empty((0, 4))

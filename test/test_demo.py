@@ -4,7 +4,7 @@ import re
 import pytest
 from helpers import aol
 
-from aol_ros.recordings.bag_recording import GroundRecording
+from aol_ros.recordings.bags.recording import GroundRecording
 from aol_ros.recordings.video import Video
 
 

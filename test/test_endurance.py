@@ -12,14 +12,14 @@ from helpers import SIZE, aol, numbered, seen, swaying, walker
 from ros_helpers import KNOWN_SIZE, Exchange, detections_message
 from sensor_msgs.msg import CompressedImage, Image
 
+from aol_ros.benchmarks.garbage import garbage
+from aol_ros.benchmarks.soak import Reading, summarise
+from aol_ros.benchmarks.splicing import splice
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.evaluation.soak import Reading, summarise
-from aol_ros.recordings.garbage import garbage
-from aol_ros.recordings.images import to_pixels
-from aol_ros.recordings.splicing import splice
+from aol_ros.messages.images import to_pixels
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.master import Snapshot
+from aol_ros.trajectory.learning.master import Snapshot
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import MAX_TRACKS
 

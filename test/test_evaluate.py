@@ -4,8 +4,8 @@ from html.parser import HTMLParser
 
 from helpers import CAMERA, SIZE, aol, refusal, swaying
 
-from aol_ros.recordings.bag_writer import write_bag
-from aol_ros.recordings.rig import Shot
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.shots import Shot
 
 ODD = "<img src=x onerror=alert(1)>"
 

@@ -3,16 +3,16 @@ import pytest
 from helpers import write_gesture
 from safetensors.numpy import load_file
 
-from aol_ros.action.crops import busiest, cut, whole
-from aol_ros.action.extractor import Extractor
-from aol_ros.action.inception_cpu import CpuInception
-from aol_ros.action.inception_gpu import TorchInception
-from aol_ros.action.motion import SIDE, OpticalFlow, describe_motion
-from aol_ros.action.sampling import Rota, Sampler
+from aol_ros.action.features.crops import busiest, cut, whole
+from aol_ros.action.features.extractor import Extractor
+from aol_ros.action.features.inception_cpu import CpuInception
+from aol_ros.action.features.inception_gpu import TorchInception
+from aol_ros.action.features.motion import SIDE, OpticalFlow, describe_motion
+from aol_ros.action.features.sampling import Rota, Sampler
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
-from aol_ros.errors import InputError
-from aol_ros.recordings.demo_street import demo_shots
+from aol_ros.common.errors import InputError
 from aol_ros.recordings.video import Video
+from aol_ros.simulation.demo_street import demo_shots
 
 
 def test_the_integer_runtime_agrees_with_floating_point(inception):

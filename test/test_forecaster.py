@@ -7,17 +7,17 @@ import pytest
 import torch
 from helpers import SIZE, numbered, seen, swaying, walker
 
+from aol_ros.benchmarks.splicing import splice
 from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.intake.intake import Intake
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.recordings.simulator import Street
-from aol_ros.recordings.splicing import splice
-from aol_ros.recordings.tracker_noise import TrackerNoise
-from aol_ros.trajectory.descent import Descent
+from aol_ros.people.frames import Frame
+from aol_ros.people.intake import Intake
+from aol_ros.people.settings import DetectorSettings
+from aol_ros.simulation.street import Street
+from aol_ros.simulation.tracker_noise import TrackerNoise
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.learning.optimizer import Descent
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.windows import AHEAD_S
 

@@ -8,16 +8,16 @@ import pytest
 from helpers import SIZE
 from robots import MATRIX, Robot, slalom
 
+from aol_ros.common.notices import Notice
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.geometry.lens import Lens
-from aol_ros.geometry.locator import Locator
-from aol_ros.geometry.settings import GroundSettings
-from aol_ros.notices import Notice
+from aol_ros.people.locator import Locator
+from aol_ros.people.positions import Positions
+from aol_ros.people.settings import GroundSettings
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.ground.positions import Positions
 from aol_ros.trajectory.ground.windows import AHEAD_S
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 TIMES = np.arange(1, 120) / 15
 

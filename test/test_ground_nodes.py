@@ -20,8 +20,8 @@ from vision_msgs.msg import (
 )
 from visualization_msgs.msg import Marker, MarkerArray
 
-from aol_ros.recordings.bag import Bag
-from aol_ros.recordings.bag_writer import write_bag
+from aol_ros.recordings.bags.reader import Bag
+from aol_ros.recordings.bags.writer import write_bag
 
 TIMES = np.arange(10, 40) / 10
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

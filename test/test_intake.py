@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from helpers import SIZE, seen, walker
 
-from aol_ros.intake.intake import Intake
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.notices import MAX_PEOPLE, Notice
-from aol_ros.trajectory.detections import Detections
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import MAX_PEOPLE
+from aol_ros.people.detections import Detections
+from aol_ros.people.intake import Intake
+from aol_ros.people.settings import DetectorSettings
 
 
 @pytest.fixture

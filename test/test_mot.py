@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from helpers import SIZE
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.mot_rows import read_rows
 from aol_ros.recordings.video import open_footage

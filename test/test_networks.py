@@ -7,17 +7,17 @@ import pytest
 import torch
 from helpers import numbered, seen, swaying, walker
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
+from aol_ros.people.positions import Positions
+from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.ground.positions import Positions
 from aol_ros.trajectory.image_space import IMAGE_WITH_POSE
-from aol_ros.trajectory.master import parameters_of
-from aol_ros.trajectory.pool import Pool
-from aol_ros.trajectory.pretraining import harvest
+from aol_ros.trajectory.learning.master import parameters_of
+from aol_ros.trajectory.learning.pretraining import harvest
+from aol_ros.trajectory.networks.loading import load_network, save_network, space_of
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network, save_network, space_of
 from aol_ros.trajectory.windows import CAMERA, mirrored
 
 IN_PIXELS = ("motion", "lstm", "fpl")

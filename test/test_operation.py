@@ -16,7 +16,7 @@ from ros_helpers import KNOWN_SIZE, Exchange, detections_message
 from std_srvs.srv import SetBool, Trigger
 from vision_msgs.msg import Detection2DArray
 
-from aol_ros.nodes.conversions import to_forecasts
+from aol_ros.messages.predictions import to_forecasts
 
 DETECTORS = Path(__file__).parents[1] / "config" / "detectors"
 

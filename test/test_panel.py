@@ -3,10 +3,10 @@ import pytest
 import torch
 from torch import nn
 
-from aol_ros.trajectory.blend import Blend, Evidence
-from aol_ros.trajectory.lines import LINES
+from aol_ros.trajectory.ensemble.blend import Blend, Evidence
+from aol_ros.trajectory.ensemble.ensemble import Panel
+from aol_ros.trajectory.ensemble.lines import LINES
 from aol_ros.trajectory.methods import METHODS
-from aol_ros.trajectory.panel import Panel
 from aol_ros.trajectory.settings import ForecasterSettings
 
 

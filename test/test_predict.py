@@ -7,9 +7,9 @@ import time
 import pytest
 from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_mot
 
-from aol_ros.nodes.processes import AOL
-from aol_ros.recordings.bag_writer import write_bag
-from aol_ros.recordings.rig import Shot
+from aol_ros.live.processes import AOL
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.shots import Shot
 
 
 def predict(source, out, *options):

@@ -11,9 +11,9 @@ from ros_helpers import KNOWN_SIZE, Exchange, Probe, detections_message
 from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection2DArray
 
-from aol_ros.nodes.conversions import to_forecasts
+from aol_ros.messages.predictions import to_forecasts
+from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.settings import ForecasterSettings
 
 

@@ -13,27 +13,26 @@ from rclpy.serialization import deserialize_message, serialize_message
 from robots import Robot
 from ros_helpers import detections_message, header
 
-from aol_ros.geometry.locator import Locator
-from aol_ros.geometry.settings import GroundSettings
-from aol_ros.intake.intake import Intake
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.nodes.conversions import PredictionWriter, to_forecasts
-from aol_ros.nodes.ground_messages import GroundPredictionWriter, to_ground_forecasts
-from aol_ros.recordings.detection_messages import to_detections
-from aol_ros.recordings.message_types import DETECTIONS, typestore
-from aol_ros.trajectory.blend import Evidence
-from aol_ros.trajectory.detections import Detections
+from aol_ros.geometry.ground import Ground
+from aol_ros.messages.detections import to_detections
+from aol_ros.messages.ground_predictions import GroundPredictionWriter, to_ground_forecasts
+from aol_ros.messages.predictions import PredictionWriter, to_forecasts
+from aol_ros.messages.types import DETECTIONS, typestore
+from aol_ros.people.detections import Detections
+from aol_ros.people.frames import Frame
+from aol_ros.people.intake import Intake
+from aol_ros.people.locator import Locator
+from aol_ros.people.settings import DetectorSettings, GroundSettings
+from aol_ros.trajectory.ensemble.blend import Evidence
+from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Panel
+from aol_ros.trajectory.ensemble.lines import LINES
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.ground.positions import Ground
-from aol_ros.trajectory.lines import LINES
-from aol_ros.trajectory.master import parameters_of
+from aol_ros.trajectory.learning.master import parameters_of
 from aol_ros.trajectory.methods import METHODS
-from aol_ros.trajectory.panel import PRETRAINED, Panel
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.weights import load_network
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 names = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=8)

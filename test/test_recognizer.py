@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aol_ros.action.features import BACKGROUND, Clip, Layout, Part
-from aol_ros.action.generators import Generator
 from aol_ros.action.labeller import Labeller
 from aol_ros.action.model import ActionModel, surest_action
+from aol_ros.action.paper.generators import Generator
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.recognizer import Evidence
 from aol_ros.action.settings import LabellerSettings
 from aol_ros.action.training import Trainer
-from aol_ros.evaluation.actions import Alarm, accuracy, generation_error
+from aol_ros.action.types import BACKGROUND, Clip, Layout, Part
+from aol_ros.benchmarks.actions import Alarm, accuracy, generation_error
 
 CLASSES = (BACKGROUND, "sit", "wave")
 LAYOUT = Layout("test", (Part("values", 200),))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from helpers import SIZE, numbered, seen, walker
 
+from aol_ros.people.frames import Frame
 from aol_ros.trajectory import windows
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.pretraining import harvest
-from aol_ros.trajectory.samples import WEIGHT
+from aol_ros.trajectory.learning.pretraining import harvest
+from aol_ros.trajectory.learning.samples import WEIGHT
 from aol_ros.trajectory.scene import ImageScene
 from aol_ros.trajectory.settings import ForecasterSettings
 

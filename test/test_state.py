@@ -10,12 +10,12 @@ import torch
 from helpers import numbered, swaying
 from safetensors.torch import save_file
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import SHIPPED, load_network
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import FORMAT, State, StateFile
-from aol_ros.trajectory.weights import SHIPPED, load_network
 
 LATER = numbered(swaying(50 + t / 10) for t in range(20))
 

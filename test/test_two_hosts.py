@@ -37,8 +37,8 @@ def as_the_robot(folder):
     from sensor_msgs.msg import CompressedImage
     from vision_msgs.msg import Detection2DArray
 
-    from aol_ros.nodes.processes import AOL, child
-    from aol_ros.nodes.running import ros
+    from aol_ros.live.processes import AOL, child
+    from aol_ros.nodes.support.running import ros
 
     def ip(words, *host):
         subprocess.run([*host, "ip", *words.split()], check=True)

@@ -5,14 +5,14 @@ import torch
 from helpers import SIZE, aol, numbered, swaying
 from safetensors.torch import save_file
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.bag_writer import write_bag
-from aol_ros.recordings.rig import Shot
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.shots import Shot
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import FORMAT, SHIPPED, load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import FORMAT, SHIPPED, load_network
 
 
 def test_training_is_repeatable_and_gives_usable_weights(tmp_path):

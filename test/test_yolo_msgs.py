@@ -6,8 +6,8 @@ from ros_helpers import detections_message, header
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from aol_ros.recordings.bag_recording import BagRecording
-from aol_ros.recordings.detection_messages import to_detections, to_points
+from aol_ros.messages.detections import to_detections, to_points
+from aol_ros.recordings.bags.recording import BagRecording
 
 # The fields that are read. A bag brings its own definitions, so yolo_msgs need not be installed.
 DEFINITIONS = {

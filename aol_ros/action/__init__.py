@@ -1,1 +1,4 @@
-"""Early action labels from Inception features. Knows nothing of ROS and reads no clock."""
+"""Early action labels: the labeller, its models and their training.
+
+features/ describes images and paper/ holds the paper's networks; both build on types.py.
+"""

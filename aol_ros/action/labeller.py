@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from aol_ros.action.features import SCENE, Verdict
 from aol_ros.action.model import ActionModel, likeliest_action
 from aol_ros.action.recognizer import Evidence, Recognizer
 from aol_ros.action.settings import LabellerSettings
+from aol_ros.action.types import SCENE, Verdict
 
 JUMP_BACK_S = 0.5
 

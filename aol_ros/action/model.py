@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
-from aol_ros.action.features import BACKGROUND, Layout, Part
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.recognizer import Recognizer, Tuning
-from aol_ros.tensor_files import Format
+from aol_ros.action.types import BACKGROUND, Layout, Part
+from aol_ros.common.tensor_files import Format
 
 SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
 FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")

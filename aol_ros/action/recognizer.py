@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aol_ros.action.features import Clip, Part
-from aol_ros.action.generators import Generator
+from aol_ros.action.paper.generators import Generator
+from aol_ros.action.paper.rbf_mlp import RbfMlp
 from aol_ros.action.pooling import Ballot, Pooling, frame_weights
-from aol_ros.action.rbf_mlp import RbfMlp
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.ridge import RidgeClassifier
+from aol_ros.action.types import Clip, Part
 
 CLASSIFIERS = {"ridge": RidgeClassifier, "rbf_mlp": RbfMlp}
 MOST_FRAMES = 1000

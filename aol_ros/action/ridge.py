@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from aol_ros.action.features import BACKGROUND, Clip, Part
 from aol_ros.action.pooling import Pooling, frame_weights
+from aol_ros.action.types import BACKGROUND, Clip, Part
 
 RIDGE = 1.0
 CLIP_WEIGHT = 2.0

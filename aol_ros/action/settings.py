@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aol_ros.settings import Settings, setting
+from aol_ros.common.settings import Settings, setting
 
 
 @dataclass(frozen=True)

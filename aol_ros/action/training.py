@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from aol_ros.action.features import BACKGROUND, Clip, Part
-from aol_ros.action.generator_training import train_generator
-from aol_ros.action.rbf_mlp import RbfMlp
+from aol_ros.action.paper.generator_training import train_generator
+from aol_ros.action.paper.rbf_mlp import RbfMlp
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.recognizer import Recognizer, Tuning, softmax
 from aol_ros.action.ridge import Focus, RidgeClassifier
-from aol_ros.errors import InputError
+from aol_ros.action.types import BACKGROUND, Clip, Part
+from aol_ros.common.errors import InputError
 
 FOLDS = 5
 PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generated

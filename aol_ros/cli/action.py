@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from aol_ros.action.extractor import Extractor
-from aol_ros.action.features import Clip
+from aol_ros.action.features.extractor import Extractor
 from aol_ros.action.model import ActionModel, likeliest_action, surest_action
 from aol_ros.action.settings import ExtractorSettings
-from aol_ros.cli.options import add_settings, fraction, read_settings
-from aol_ros.cli.progress import progress
-from aol_ros.errors import InputError
-from aol_ros.files import staged
+from aol_ros.action.types import Clip
+from aol_ros.cli.support.options import add_settings, fraction, read_settings
+from aol_ros.cli.support.progress import progress
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
 from aol_ros.recordings.clip_features import extract, read_own_features
 from aol_ros.recordings.clip_lists import OWN_FEATURES, Entry
 from aol_ros.recordings.tables import as_text

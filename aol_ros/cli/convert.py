@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.options import add_camera
-from aol_ros.cli.progress import progress
-from aol_ros.errors import InputError
-from aol_ros.files import staged
+from aol_ros.cli.support.options import add_camera
+from aol_ros.cli.support.progress import progress
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
 from aol_ros.recordings import kitti_labels
-from aol_ros.recordings.bag_writer import mot_shots, write_bag
+from aol_ros.recordings.bags.writer import mot_shots, write_bag
 from aol_ros.recordings.kitti_drive import Drive
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.video import open_footage

@@ -4,13 +4,13 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.live import play_and_score
-from aol_ros.cli.options import positive
-from aol_ros.cli.progress import progress
-from aol_ros.errors import InputError
-from aol_ros.files import staged
-from aol_ros.recordings.bag_writer import write_bag
-from aol_ros.recordings.demo_street import FPS, SIZE, demo_shots
+from aol_ros.cli.support.live import play_and_score
+from aol_ros.cli.support.options import positive
+from aol_ros.cli.support.progress import progress
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.simulation.demo_street import FPS, SIZE, demo_shots
 
 
 def configure(parser: ArgumentParser) -> None:

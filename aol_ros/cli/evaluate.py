@@ -3,16 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.comparisons import print_comparisons, show_pass
-from aol_ros.cli.options import add_settings, read_settings
-from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_recordings, remarks
-from aol_ros.errors import InputError
+from aol_ros.cli.support.comparisons import print_comparisons, show_pass
+from aol_ros.cli.support.options import add_settings, read_settings
+from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.recordings import add_recordings, open_recordings, remarks
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
 from aol_ros.evaluation.comparison import compare
 from aol_ros.evaluation.report import write_report
-from aol_ros.files import staged
+from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import configured_network
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
 
-from aol_ros.cli.subcommands import add_subcommands
-from aol_ros.errors import InputError
+from aol_ros.cli.support.subcommands import add_subcommands
+from aol_ros.common.errors import InputError
 
 COMMANDS = {
     "demo": "run the nodes on a simulated street and show the result",

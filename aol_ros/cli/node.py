@@ -12,8 +12,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from aol_ros.nodes.managed import ManagedNode
-    from aol_ros.nodes.running import ros, spin
+    from aol_ros.nodes.support.lifecycle import ManagedNode
+    from aol_ros.nodes.support.running import ros, spin
 
     module = import_module(f"aol_ros.nodes.{options.name}")
     work = getattr(module, options.name.title().replace("_", ""))

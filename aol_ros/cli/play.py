@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.options import positive
-from aol_ros.nodes.player import Player
-from aol_ros.nodes.running import ros
-from aol_ros.recordings.bag import Bag
-from aol_ros.trajectory.detections import NS_PER_S
+from aol_ros.cli.support.options import positive
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.live.player import Player
+from aol_ros.nodes.support.running import ros
+from aol_ros.recordings.bags.reader import Bag
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,12 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.options import add_settings, read_settings
-from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_in_space, remarks
-from aol_ros.errors import InputError
-from aol_ros.files import staged
-from aol_ros.geometry.settings import GroundSettings
+from aol_ros.cli.support.options import add_settings, read_settings
+from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.recordings import add_recordings, open_in_space, remarks
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
+from aol_ros.people.settings import GroundSettings
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
@@ -29,7 +29,7 @@ def run(options: Namespace) -> None:
     from aol_ros.evaluation.offline import run_offline
     from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
     from aol_ros.trajectory.forecaster import Forecaster
-    from aol_ros.trajectory.weights import configured_network
+    from aol_ros.trajectory.networks.loading import configured_network
 
     forecaster = Forecaster(configured_network(settings, options.ground), settings)
     inputs = [path, options.video, Path(settings.weights), Path(settings.ground_weights)]

@@ -7,15 +7,15 @@ from time import monotonic
 
 import numpy as np
 
-from aol_ros.cli.options import positive
-from aol_ros.cli.progress import progress
-from aol_ros.errors import InputError
-from aol_ros.evaluation.soak import PARTS, Reading, run_soak, summarise
-from aol_ros.nodes.bench import benches, serialised
-from aol_ros.nodes.inputs import message_class
-from aol_ros.nodes.live_run import READY
-from aol_ros.recordings.plaza import SIZE, plaza
-from aol_ros.recordings.rig import Shot
+from aol_ros.benchmarks.plaza import SIZE, plaza
+from aol_ros.benchmarks.soak import PARTS, Reading, run_soak, summarise
+from aol_ros.cli.support.options import positive
+from aol_ros.cli.support.progress import progress
+from aol_ros.common.errors import InputError
+from aol_ros.live.harness import benches, serialised
+from aol_ros.live.playback import READY
+from aol_ros.nodes.support.inputs import message_class
+from aol_ros.recordings.shots import Shot
 
 PEOPLE, FPS = 12, 5
 IDS_PER_HOUR = 12_500

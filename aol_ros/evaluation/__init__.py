@@ -1,1 +1,4 @@
-"""Offline runs of the forecaster, and their scores. No rclpy."""
+"""What `aol evaluate` shows a user: scores, the comparison of methods, and the report.
+
+The protocols of public datasets belong in benchmarks/.
+"""

@@ -8,12 +8,12 @@ from torch import nn
 
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import SCORED_S, Outcome
+from aol_ros.people.frames import Frame
+from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.pool import MIRROR
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.lines import LINES
 from aol_ros.trajectory.methods import METHODS, Method
-from aol_ros.trajectory.pool import MIRROR
 from aol_ros.trajectory.settings import ForecasterSettings
 
 LINE, FROZEN, B_AOL, AOL, ORACLE = "straight line", "frozen", "B-AOL", "AOL", "oracle*"

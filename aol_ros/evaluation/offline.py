@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from aol_ros.people.frames import Frame
+from aol_ros.people.positions import Positions
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.ground.positions import Positions
 
 F = TypeVar("F", Frame, Positions)
 

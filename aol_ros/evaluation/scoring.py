@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.detections import NS_PER_S
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
-from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.tracks import TOLERANCE_S
 from aol_ros.trajectory.windows import AHEAD_S
 

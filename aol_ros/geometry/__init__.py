@@ -1,1 +1,4 @@
-"""The camera: how it moves. Knows nothing of ROS and reads no clock."""
+"""The camera and the robot: lens, transforms, the ground plane and the camera's motion.
+
+Nothing here keeps any state about a person.
+"""

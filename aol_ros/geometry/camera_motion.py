@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from aol_ros.trajectory.camera_path import CameraStep
-from aol_ros.trajectory.detections import NS_PER_S, ImageSize
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.sizes import ImageSize
+from aol_ros.geometry.camera_path import CameraStep
 
 WORKING_SIDE = 320  # pixels; the median of many points is finer than one
 GRID = 12  # cells along the longer side, each giving its best corner

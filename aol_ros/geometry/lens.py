@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from aol_ros.trajectory.detections import ImageSize
+from aol_ros.common.sizes import ImageSize
 
 REFINEMENTS = 3  # OpenCV stops early, which in the corners of a wide lens leaves whole pixels
 NO_MOTION = np.zeros(3)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from aol_ros.trajectory.clock import LATE_NS
-from aol_ros.trajectory.detections import NS_PER_S
+from aol_ros.common.clock import LATE_NS, NS_PER_S
 
 MEMORY_NS = 10 * NS_PER_S
 SAMPLES_KEPT = 2000  # of each frame

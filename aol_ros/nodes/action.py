@@ -3,14 +3,14 @@
 from aol_ros.action.labeller import Labeller
 from aol_ros.action.model import ActionModel
 from aol_ros.action.settings import LabellerSettings
-from aol_ros.errors import InputError
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.errors import InputError
+from aol_ros.messages.actions import to_actions_message, to_features
+from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, FeaturesArray
-from aol_ros.nodes.action_messages import to_actions_message, to_features
-from aol_ros.nodes.diagnostics import Health, Tally
-from aol_ros.nodes.inputs import Input
-from aol_ros.nodes.managed import ManagedNode
-from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.detections import NS_PER_S
+from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.lifecycle import ManagedNode
 
 
 class Action:

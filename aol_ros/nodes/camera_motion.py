@@ -5,14 +5,15 @@ from collections import deque
 import numpy as np
 
 from aol_ros import msg
+from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_motion import LONGEST_STEP_NS, MotionEstimator
-from aol_ros.nodes.camera import Camera, Picture
-from aol_ros.nodes.conversions import to_motion_message
-from aol_ros.nodes.managed import ManagedNode
-from aol_ros.nodes.people import People
-from aol_ros.nodes.worker import Worker
-from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.detections import Detections, ImageSize
+from aol_ros.messages.predictions import to_motion_message
+from aol_ros.messages.sensors import stamp_ns
+from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.people import People
+from aol_ros.nodes.support.worker import Worker
+from aol_ros.people.detections import Detections
 
 
 class CameraMotion:

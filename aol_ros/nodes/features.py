@@ -4,20 +4,21 @@ from collections import deque
 
 import numpy as np
 
-from aol_ros.action.crops import around
-from aol_ros.action.extractor import Extractor
-from aol_ros.action.features import SCENE
-from aol_ros.action.sampling import PERIOD_S, Rota, Sample, Sampler
+from aol_ros.action.features.crops import around
+from aol_ros.action.features.extractor import Extractor
+from aol_ros.action.features.sampling import PERIOD_S, Rota, Sample, Sampler
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
+from aol_ros.action.types import SCENE
+from aol_ros.common.clock import LATE_NS, NS_PER_S
+from aol_ros.common.sizes import ImageSize
+from aol_ros.messages.actions import to_features_message
+from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import FeaturesArray
-from aol_ros.nodes.action_messages import to_features_message
-from aol_ros.nodes.camera import Camera, Picture
-from aol_ros.nodes.managed import ManagedNode
-from aol_ros.nodes.people import People
-from aol_ros.nodes.worker import Worker
-from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.clock import LATE_NS
-from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
+from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.people import People
+from aol_ros.nodes.support.worker import Worker
+from aol_ros.people.detections import Detections
 
 DETECTOR_DELAY_S = 0.5  # the longest that an image waits for its boxes
 NICENESS = 5  # forecasts are more urgent than labels

@@ -7,22 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from aol_ros.geometry.settings import GroundSettings
-from aol_ros.intake.settings import DetectorSettings
+from aol_ros.messages import types
+from aol_ros.messages.predictions import PredictionWriter, to_header
+from aol_ros.messages.sensors import to_camera_step
 from aol_ros.msg import PredictionArray
-from aol_ros.nodes.conversions import PredictionWriter, to_header
-from aol_ros.nodes.detector import QUEUE_DEPTH, NoticeCheck, detections_input
-from aol_ros.nodes.diagnostics import Health
-from aol_ros.nodes.ground_outputs import GroundOutputs
-from aol_ros.nodes.inputs import Input
-from aol_ros.nodes.learning import Learning
-from aol_ros.nodes.managed import ManagedNode
-from aol_ros.nodes.settings import CameraSettings
-from aol_ros.recordings import message_types as types
+from aol_ros.nodes.support.detector import QUEUE_DEPTH, NoticeCheck, detections_input
+from aol_ros.nodes.support.diagnostics import Health
+from aol_ros.nodes.support.grid import GroundOutputs
+from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.training import Learning
+from aol_ros.people.positions import Positions
+from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
 from aol_ros.recordings.feed import Feed
-from aol_ros.recordings.messages import to_camera_step
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.ground.positions import Positions
 
 
 class Predictor:

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings, LabellerSettings
-from aol_ros.errors import InputError
-from aol_ros.geometry.settings import GroundSettings, ObstacleSettings
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.settings import Settings, setting
-from aol_ros.trajectory.detections import ImageSize
+from aol_ros.common.settings import Settings, setting
+from aol_ros.obstacles.settings import ObstacleSettings
+from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
@@ -21,18 +19,6 @@ class NodeSettings(Settings):
         (0.01, 60),
         live=True,
     )
-
-
-@dataclass(frozen=True)
-class CameraSettings(Settings):
-    image_width: int = setting(0, "Of the camera's images; 0 reads camera_info", "px", (0, 65535))
-    image_height: int = setting(0, "Set together with `image_width`", "px", (0, 65535))
-
-    @property
-    def size(self) -> ImageSize | None:
-        if bool(self.image_width) != bool(self.image_height):
-            raise InputError("image_width and image_height must be set together")
-        return ImageSize(self.image_width, self.image_height) if self.image_width else None
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,19 @@ from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
+from aol_ros.common.clock import LATE_NS, NS_PER_S
+from aol_ros.display.overlay import draw_overlay
+from aol_ros.messages.actions import to_captions
+from aol_ros.messages.ground_predictions import to_ground_forecasts
+from aol_ros.messages.markers import Markers
+from aol_ros.messages.predictions import to_forecasts, to_header
+from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, PredictionArray
-from aol_ros.nodes.action_messages import to_captions
-from aol_ros.nodes.camera import Camera, Picture
-from aol_ros.nodes.conversions import to_forecasts, to_header
-from aol_ros.nodes.diagnostics import Health
-from aol_ros.nodes.ground_messages import to_ground_forecasts
-from aol_ros.nodes.inputs import Input
-from aol_ros.nodes.managed import ManagedNode
-from aol_ros.nodes.markers import Markers
-from aol_ros.nodes.overlay import draw_overlay
 from aol_ros.nodes.settings import VisualizerSettings
-from aol_ros.recordings.messages import stamp_ns
-from aol_ros.trajectory.clock import LATE_NS
-from aol_ros.trajectory.detections import NS_PER_S
+from aol_ros.nodes.support.diagnostics import Health
+from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.lifecycle import ManagedNode
 
 IMAGES, PREDICTIONS = 0, 1
 LABEL_LIFETIME_NS = NS_PER_S

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.geometry.camera_motion import MotionEstimator
-from aol_ros.recordings.bag_writer import mot_shots
+from aol_ros.geometry.camera_path import CameraStep
+from aol_ros.people.frames import Frame
+from aol_ros.recordings.bags.writer import mot_shots
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.tables import read_table
 from aol_ros.recordings.video import Footage
-from aol_ros.trajectory.camera_path import CameraStep
-from aol_ros.trajectory.frames import Frame
 
 AFFINE_COLUMNS = ("a11", "a12", "tx", "a21", "a22", "ty")
 

@@ -11,13 +11,13 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from aol_ros.action.crops import around
-from aol_ros.action.extractor import Extractor
-from aol_ros.action.features import Clip, frames_seen
-from aol_ros.action.sampling import PERIOD_S, Sampler
-from aol_ros.errors import InputError
-from aol_ros.files import staged
-from aol_ros.notices import MAX_FEATURES
+from aol_ros.action.features.crops import around
+from aol_ros.action.features.extractor import Extractor
+from aol_ros.action.features.sampling import PERIOD_S, Sampler
+from aol_ros.action.types import Clip, frames_seen
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
+from aol_ros.common.sizes import MAX_FEATURES
 from aol_ros.recordings.clip_lists import Boxes, Entry
 from aol_ros.recordings.video import Video
 

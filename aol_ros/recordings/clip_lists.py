@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.recordings.tables import read_table
 
 VIDEO_SUFFIXES = {

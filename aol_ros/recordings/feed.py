@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import ImageSize
+from aol_ros.geometry.camera_path import STEPS_KEPT, CameraStep
 from aol_ros.geometry.lens import Lens
-from aol_ros.geometry.locator import Locator
-from aol_ros.geometry.settings import GroundSettings
-from aol_ros.intake.intake import Intake
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.notices import Notice
-from aol_ros.recordings.detection_messages import to_detections, to_points
-from aol_ros.recordings.messages import frame_id, to_image_size, to_lens, to_transforms
-from aol_ros.trajectory.camera_path import STEPS_KEPT, CameraStep
-from aol_ros.trajectory.detections import ImageSize
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.ground.positions import Positions
+from aol_ros.messages.detections import to_detections, to_points
+from aol_ros.messages.sensors import frame_id, to_image_size, to_lens, to_transforms
+from aol_ros.people.frames import Frame
+from aol_ros.people.intake import Intake
+from aol_ros.people.locator import Locator
+from aol_ros.people.positions import Positions
+from aol_ros.people.settings import DetectorSettings, GroundSettings
 
 FOOTPRINT_M = 1.2  # the side of the square by which 3D detections are tracked
 FARTHEST_M = 1000.0

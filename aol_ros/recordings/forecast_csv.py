@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from aol_ros.geometry.ground import SPREADS
+from aol_ros.people.frames import Frame
+from aol_ros.people.positions import Positions
 from aol_ros.recordings.tables import as_text
 from aol_ros.trajectory import windows
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.frames import Frame
 from aol_ros.trajectory.ground import windows as ground_windows
-from aol_ros.trajectory.ground.positions import SPREADS, Positions
 
 IN_PIXELS = dict.fromkeys(("x", "y", "width", "height"), "%.2f") | dict.fromkeys(
     SPREADS[:3], "%.5g"

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
+from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
 from aol_ros.recordings.kitti_labels import reading
-from aol_ros.recordings.rig import BASE, CAMERA, FIXED
-from aol_ros.trajectory.detections import ImageSize
+from aol_ros.recordings.shots import BASE, CAMERA, FIXED
 
 IMU_HEIGHT_M = 0.93
 EARTH_RADIUS_M = 6378137.0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 
 FPS = 10.0
 LABEL = re.compile(r"\s*\d+\s+-?\d+\s+[A-Za-z_]+(\s+\S+){14,15}\s*")

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.errors import InputError
-from aol_ros.intake.intake import Intake
-from aol_ros.intake.settings import DetectorSettings
-from aol_ros.notices import Notice
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.errors import InputError
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import ImageSize
+from aol_ros.people.detections import Detections
+from aol_ros.people.frames import Frame
+from aol_ros.people.intake import Intake
+from aol_ros.people.settings import DetectorSettings
 from aol_ros.recordings.mot_rows import read_rows
 from aol_ros.recordings.video import Footage
-from aol_ros.trajectory.detections import NS_PER_S, Detections, ImageSize
-from aol_ros.trajectory.frames import Frame
 
 START_NS = NS_PER_S  # a stamp of zero means "not set" in ROS
 FPS_LIMITS = (0.1, 500)

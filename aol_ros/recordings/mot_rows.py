@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 from aol_ros.recordings import kitti_labels
 
 LAYOUT = "frame,id,left,top,width,height[,confidence,...]"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Protocol, TypeVar
 
-from aol_ros.notices import Notice
+from aol_ros.common.notices import Notice
 
 F_co = TypeVar("F_co", covariant=True)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import dropwhile
 from pathlib import Path
 
-from aol_ros.errors import InputError
+from aol_ros.common.errors import InputError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from aol_ros.errors import InputError
-from aol_ros.trajectory.detections import ImageSize
+from aol_ros.common.errors import InputError
+from aol_ros.common.sizes import ImageSize
 
 PICTURES = (".jpg", ".jpeg", ".png", ".bmp")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.errors import InputError
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.errors import InputError
+from aol_ros.people.positions import Positions
 from aol_ros.recordings.tables import read_table
-from aol_ros.trajectory.detections import NS_PER_S
-from aol_ros.trajectory.ground.positions import Positions
 
 FRAME_STEP = 10
 PERIOD_S = 0.4

@@ -1,1 +1,4 @@
-"""Adaptive Online Learning of box trajectories. Knows nothing of ROS and reads no clock."""
+"""Adaptive Online Learning: from tracked people to forecasts, in pixels or in metres.
+
+Start at forecaster.py, which runs the same loop in both spaces.
+"""

@@ -6,22 +6,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aol_ros.tensor_files import nested, within
-from aol_ros.trajectory.blend import Evidence
+from aol_ros.common.tensor_files import nested, within
+from aol_ros.people.frames import Frame
+from aol_ros.people.positions import Positions
+from aol_ros.trajectory.ensemble.blend import Evidence
+from aol_ros.trajectory.ensemble.ensemble import Panel
+from aol_ros.trajectory.ensemble.lines import LINES, line_velocities
+from aol_ros.trajectory.ensemble.pool import MIRROR
+from aol_ros.trajectory.ensemble.scoreboard import Scoreboard
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.frames import Frame
-from aol_ros.trajectory.ground.positions import Positions
-from aol_ros.trajectory.lines import LINES, line_velocities
-from aol_ros.trajectory.master import Master, Snapshot
+from aol_ros.trajectory.learning.master import Master, Snapshot
+from aol_ros.trajectory.learning.outcomes import Arrivals, Outcomes
 from aol_ros.trajectory.methods import METHODS, Method
-from aol_ros.trajectory.outcomes import Arrivals, Outcomes
-from aol_ros.trajectory.panel import Panel
-from aol_ros.trajectory.pool import MIRROR
-from aol_ros.trajectory.scoreboard import Scoreboard
+from aol_ros.trajectory.networks.loading import space_of
+from aol_ros.trajectory.observation import View
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.uncertainty import Calibration, difficulty
-from aol_ros.trajectory.view import View
-from aol_ros.trajectory.weights import space_of
 
 # What is noted with each forecast until its outcome is known.
 PUBLISHED, DIFFICULTY, EXPERTS = 0, 1, 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.view import View
+from aol_ros.trajectory.observation import View
 
 CHI2_90 = 4.605  # the squared Mahalanobis radius that holds 90% of a 2-D Gaussian
 SMALLEST_SHARE = 0.1  # of its present size, below which no forecast box shrinks

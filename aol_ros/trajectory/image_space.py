@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from aol_ros.trajectory import windows as w
-from aol_ros.trajectory.losses import displacement_loss
+from aol_ros.trajectory.learning.losses import displacement_loss
 from aol_ros.trajectory.scene import ImageScene
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space

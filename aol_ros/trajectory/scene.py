@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from aol_ros.trajectory.camera_path import CameraPath
-from aol_ros.trajectory.clock import StreamClock
-from aol_ros.trajectory.detections import Detections, ImageSize
-from aol_ros.trajectory.frames import Frame
+from aol_ros.common.clock import StreamClock
+from aol_ros.common.sizes import ImageSize
+from aol_ros.geometry.camera_path import CameraPath
+from aol_ros.people.detections import Detections
+from aol_ros.people.frames import Frame
+from aol_ros.trajectory.observation import View
 from aol_ros.trajectory.poses import POSE_CHANNELS, relative_poses
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.view import View
 from aol_ros.trajectory.windows import PAST_S, make_windows
 
 USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 from torch import Tensor
 
-from aol_ros.trajectory.clock import StreamClock
+from aol_ros.common.clock import StreamClock
+from aol_ros.trajectory.observation import View
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.view import View
 
 
 class Scene(Protocol):

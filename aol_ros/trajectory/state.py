@@ -8,9 +8,9 @@ from typing import Any
 
 from torch import Tensor
 
-from aol_ros.errors import InputError
-from aol_ros.files import replace_durably
-from aol_ros.tensor_files import Format, nested, within
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import replace_durably
+from aol_ros.common.tensor_files import Format, nested, within
 from aol_ros.trajectory.forecaster import Forecaster
 
 FORMAT = Format("aol_ros.state", 1, "a state file of the predictor")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from aol_ros.notices import MAX_PEOPLE
+from aol_ros.common.sizes import MAX_PEOPLE
 
 TOLERANCE_S = 1e-6  # stamps are rounded to nanoseconds; sums of steps are not
 MAX_TRACKS = 2 * MAX_PEOPLE  # against a tracker that invents new ids in every frame

@@ -6,7 +6,7 @@ the image's longer side, measured from its centre, so that one network serves ev
 
 import numpy as np
 
-from aol_ros.trajectory.detections import ImageSize
+from aol_ros.common.sizes import ImageSize
 from aol_ros.trajectory.poses import MIRRORED_POSE, POSE_CHANNELS
 from aol_ros.trajectory.tracks import Tracks
 

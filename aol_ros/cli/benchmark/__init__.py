@@ -1,4 +1,7 @@
-"""aol benchmark"""
+"""`aol benchmark`, with one file for each benchmark.
+
+A file reads its options and prints its table; the protocol is in benchmarks/.
+"""
 
 COMMANDS = {
     "streams": "forecast error against the best straight line, offline",

@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from statistics import geometric_mean
 
-from aol_ros.cli.options import add_data
-from aol_ros.cli.progress import progress
+from aol_ros.benchmarks.streams import eth_streams
+from aol_ros.cli.support.options import add_data
+from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.datasets import eth_streams
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.methods import METHODS, Method
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 
 def configure(parser: ArgumentParser) -> None:

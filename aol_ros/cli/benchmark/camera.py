@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from aol_ros.cli.comparisons import show_pass
-from aol_ros.cli.options import add_data
+from aol_ros.benchmarks.splicing import splice
+from aol_ros.benchmarks.streams import benchmark_streams
+from aol_ros.cli.support.comparisons import show_pass
+from aol_ros.cli.support.options import add_data
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
+from aol_ros.people.frames import Frame
 from aol_ros.recordings.camera_motion import FilmedRecording, with_motion_table
-from aol_ros.recordings.datasets import benchmark_streams, video_streams
-from aol_ros.recordings.splicing import splice
+from aol_ros.recordings.datasets import video_streams
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.frames import Frame
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from aol_ros.cli.options import add_data
-from aol_ros.cli.progress import progress
-from aol_ros.evaluation.eth_ucy import HISTORY_S, SCENES, Windows
+from aol_ros.benchmarks.eth_ucy import HISTORY_S, SCENES, Windows
+from aol_ros.cli.support.options import add_data
+from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.recordings.ground_augmentation import relabelled
 from aol_ros.recordings.walks import Walks, read_walks, to_positions
+from aol_ros.simulation.ground_augmentation import relabelled
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.ground.space import GROUND
-from aol_ros.trajectory.pretraining import harvest, pretrain
-from aol_ros.trajectory.samples import Samples
+from aol_ros.trajectory.learning.pretraining import harvest, pretrain
+from aol_ros.trajectory.learning.samples import Samples
+from aol_ros.trajectory.networks.loading import build_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import build_network
 
 SETTINGS = ForecasterSettings(ground_history=HISTORY_S)
 STEPS = 3000

@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from aol_ros.cli.comparisons import show_pass
-from aol_ros.cli.options import add_data
-from aol_ros.cli.progress import progress
-from aol_ros.evaluation.jaad import HISTORY_S, Windows, read_videos
+from aol_ros.benchmarks.jaad import HISTORY_S, Windows, read_videos
+from aol_ros.benchmarks.splicing import splice
+from aol_ros.cli.support.comparisons import show_pass
+from aol_ros.cli.support.options import add_data
+from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.recordings.splicing import splice
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.image_space import IMAGE
-from aol_ros.trajectory.losses import corner_loss
-from aol_ros.trajectory.pretraining import harvest, pretrain
+from aol_ros.trajectory.learning.losses import corner_loss
+from aol_ros.trajectory.learning.pretraining import harvest, pretrain
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 TUNING_STEPS = 3000
 TUNING_RATE = 1e-3

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.training import Trainer
-from aol_ros.cli.benchmark.recipes import add_recipes, print_heading, print_row
-from aol_ros.cli.features import open_cache, person_clips, scene_clips
-from aol_ros.evaluation.actions import jhmdb_splits
+from aol_ros.benchmarks.actions import jhmdb_splits
+from aol_ros.cli.support.features import open_cache, person_clips, scene_clips
+from aol_ros.cli.support.recipes import add_recipes, print_heading, print_row
 from aol_ros.recordings.clip_lists import list_index, read_boxes
 
 OBSERVE = 0.2

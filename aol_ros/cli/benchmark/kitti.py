@@ -8,18 +8,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from torch import nn
 
-from aol_ros.cli.options import add_data, add_settings, read_settings
-from aol_ros.cli.progress import progress
-from aol_ros.evaluation.kitti import Truth
+from aol_ros.benchmarks.kitti import Truth
+from aol_ros.benchmarks.streams import sequence_streams
+from aol_ros.cli.support.options import add_data, add_settings, read_settings
+from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.recordings.bag_recording import GroundRecording
-from aol_ros.recordings.bag_writer import mot_shots, write_bag
-from aol_ros.recordings.datasets import Stream, sequence_streams
+from aol_ros.recordings.bags.recording import GroundRecording
+from aol_ros.recordings.bags.writer import mot_shots, write_bag
+from aol_ros.recordings.datasets import Stream
 from aol_ros.recordings.kitti_drive import Drive
 from aol_ros.recordings.kitti_labels import read_labels
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import configured_network
 
 BOXES = ("gt", "tracker_ciwt")
 

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from aol_ros.cli.live import play_and_score
-from aol_ros.cli.options import add_data
-from aol_ros.errors import InputError
-from aol_ros.recordings.bag_writer import mot_shots
-from aol_ros.recordings.datasets import named_stream
+from aol_ros.benchmarks.streams import named_stream
+from aol_ros.cli.support.live import play_and_score
+from aol_ros.cli.support.options import add_data
+from aol_ros.common.errors import InputError
+from aol_ros.recordings.bags.writer import mot_shots
 from aol_ros.recordings.video import Video
 
 

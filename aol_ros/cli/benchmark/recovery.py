@@ -5,16 +5,16 @@ from itertools import islice
 
 import numpy as np
 
-from aol_ros.cli.comparisons import show_pass
-from aol_ros.cli.options import add_data
+from aol_ros.benchmarks.garbage import KINDS, garbage
+from aol_ros.benchmarks.splicing import splice
+from aol_ros.benchmarks.streams import named_stream
+from aol_ros.cli.support.comparisons import show_pass
+from aol_ros.cli.support.options import add_data
 from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.datasets import named_stream
-from aol_ros.recordings.garbage import KINDS, garbage
-from aol_ros.recordings.splicing import splice
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 STREAMS = ("bahnhof_sort", "pedcross_gt", "kitti19_ciwt")
 BEFORE_S, GARBAGE_S, AFTER_S = 30, 60, 21

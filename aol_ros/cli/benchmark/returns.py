@@ -3,16 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from statistics import geometric_mean
 
-from aol_ros.cli.comparisons import show_pass
-from aol_ros.cli.options import add_data, add_settings, read_settings
+from aol_ros.benchmarks.splicing import splice
+from aol_ros.benchmarks.streams import named_stream
+from aol_ros.cli.support.comparisons import show_pass
+from aol_ros.cli.support.options import add_data, add_settings, read_settings
+from aol_ros.common.clock import NS_PER_S
 from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.recordings.datasets import named_stream
-from aol_ros.recordings.splicing import splice
-from aol_ros.trajectory.detections import NS_PER_S
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import configured_network
 
 # Each pair differs in camera, place and tracker.
 PAIRS = (

@@ -11,25 +11,24 @@ from time import perf_counter
 import cv2
 import numpy as np
 
-from aol_ros.cli.options import add_data
-from aol_ros.errors import InputError
-from aol_ros.evaluation import speed
+from aol_ros.benchmarks.plaza import SIZE
+from aol_ros.benchmarks.speed import core, nodes
+from aol_ros.benchmarks.speed.baselines import FullSizeMotion
+from aol_ros.benchmarks.speed.core import Pair
+from aol_ros.benchmarks.streams import named_stream
+from aol_ros.cli.support.options import add_data
+from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.plain_ways import FullSizeMotion
 from aol_ros.evaluation.scoring import Outcome
-from aol_ros.evaluation.speed import Pair
 from aol_ros.geometry.camera_motion import MotionEstimator
-from aol_ros.nodes import timing
-from aol_ros.nodes.processes import AOL
+from aol_ros.live.processes import AOL
 from aol_ros.recordings.camera_motion import FilmedRecording
-from aol_ros.recordings.datasets import named_stream
 from aol_ros.recordings.mot_rows import read_rows
-from aol_ros.recordings.plaza import SIZE
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import State, StateFile
-from aol_ros.trajectory.weights import load_network
 
 FILMED, AT_30_HZ = "sunnyday_sort", "night_ocsort"
 
@@ -52,13 +51,13 @@ def run(options: Namespace) -> None:
 
 
 def _latency(_data: Path) -> Iterator[Pair]:
-    full = {"image": speed.full_forecaster(), "ground": speed.full_forecaster("ground")}
+    full = {"image": core.full_forecaster(), "ground": core.full_forecaster("ground")}
     with TemporaryDirectory() as folder:
         states = Path(folder, "learning"), Path(folder, "frozen")
         for path in states:
             with StateFile(path) as file:
                 file.save(State.of(full))
-        delays, start_up, megabytes = timing.latencies(speed.PEOPLE, states)
+        delays, start_up, megabytes = nodes.latencies(core.PEOPLE, states)
     for rank, other in ((50, "echo"), (99, "echo"), (99, "frozen")):
         ours, beside = (float(np.percentile(delays[name], rank)) for name in ("learning", other))
         yield Pair(f"latency, p{rank} / {other}", ours, beside)
@@ -67,16 +66,16 @@ def _latency(_data: Path) -> Iterator[Pair]:
 
 
 def _footprint(_data: Path) -> Iterator[Pair]:
-    for name, load in timing.idle_loads().items():
+    for name, load in nodes.idle_loads().items():
         yield Pair(f"idle {name} / limit", 100 * load, 2, "%")
     for name in ("best effort", "reliable"):
-        count = timing.images_delivered(reliable=name == "reliable")
-        yield Pair(f"720p images, {name} / sent", count, timing.IMAGES, "")
+        count = nodes.images_delivered(reliable=name == "reliable")
+        yield Pair(f"720p images, {name} / sent", count, nodes.IMAGES, "")
     yield Pair("aol --help / limit", _seconds("--help"), 0.5, "s")
 
 
 def _camera_motion(data: Path) -> Iterator[Pair]:
-    yield from speed.camera_motion(_images(data))
+    yield from core.camera_motion(_images(data))
     errors = []
     for estimator in (MotionEstimator, FullSizeMotion):
         frames = list(FilmedRecording(named_stream(data, FILMED).open(), _video(data), estimator))
@@ -117,10 +116,10 @@ def _seconds(*arguments: str) -> float:
 
 PARTS = {
     "latency": _latency,
-    "pools": lambda _: speed.pools(),
-    "scaling": lambda _: speed.scaling(),
-    "inception": lambda data: speed.inception(_images(data)),
-    "actions": lambda _: speed.actions(),
+    "pools": lambda _: core.pools(),
+    "scaling": lambda _: core.scaling(),
+    "inception": lambda data: core.inception(_images(data)),
+    "actions": lambda _: core.actions(),
     "camera": _camera_motion,
     "predict": _predict,
     "footprint": _footprint,

@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aol_ros.cli.comparisons import print_comparisons, show_pass
-from aol_ros.cli.options import add_data, add_settings, read_settings
-from aol_ros.errors import InputError
+from aol_ros.benchmarks.streams import benchmark_streams, eth_streams, held_out_streams
+from aol_ros.cli.support.comparisons import print_comparisons, show_pass
+from aol_ros.cli.support.options import add_data, add_settings, read_settings
+from aol_ros.common.errors import InputError
 from aol_ros.evaluation.comparison import compare
-from aol_ros.recordings.datasets import benchmark_streams, eth_streams, held_out_streams
+from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import configured_network
 
 SETS = {"all": benchmark_streams, "eth": eth_streams, "held-out": held_out_streams}
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from aol_ros.cli.comparisons import show_pass
-from aol_ros.cli.options import add_data
-from aol_ros.evaluation.labelled import errors_against_labels
+from aol_ros.benchmarks.streams import sequence_streams
+from aol_ros.benchmarks.tracking import errors_against_labels
+from aol_ros.cli.support.comparisons import show_pass
+from aol_ros.cli.support.options import add_data
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.recordings.datasets import sequence_streams
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.weights import load_network
 
 INPUTS = {"own": "det_frcnn.csv", "SORT": "tracker_sort.csv"}
 

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
-from aol_ros.action.features import BACKGROUND, Part
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.training import Trainer
-from aol_ros.cli.benchmark.recipes import add_recipes, print_heading, print_row
-from aol_ros.cli.features import open_cache, scene_clips
-from aol_ros.cli.progress import progress
-from aol_ros.evaluation.actions import Alarm, Split, alarm_rates, ut_splits
+from aol_ros.action.types import BACKGROUND, Part
+from aol_ros.benchmarks.actions import Alarm, Split, alarm_rates, ut_splits
+from aol_ros.cli.support.features import open_cache, scene_clips
+from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.recipes import add_recipes, print_heading, print_row
 from aol_ros.recordings.clip_lists import list_index
 
 OBSERVE = 0.5

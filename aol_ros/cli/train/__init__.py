@@ -1,4 +1,7 @@
-"""aol train"""
+"""`aol train`, with one file for each kind of model.
+
+A file gathers the data and saves the result; the training itself is beside the model.
+"""
 
 COMMANDS = {
     "trajectory": "pretrain a forecasting network",

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aol_ros.action.features import BACKGROUND, Clip, Layout, Part
 from aol_ros.action.model import ActionModel
 from aol_ros.action.recipes import RECIPES
 from aol_ros.action.recognizer import Recognizer
 from aol_ros.action.training import Trainer
-from aol_ros.cli.features import add_cache, open_cache, person_clips, scene_clips
-from aol_ros.cli.options import fraction, positive
-from aol_ros.errors import InputError
-from aol_ros.files import staged
+from aol_ros.action.types import BACKGROUND, Clip, Layout, Part
+from aol_ros.cli.support.features import add_cache, open_cache, person_clips, scene_clips
+from aol_ros.cli.support.options import fraction, positive
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
 from aol_ros.recordings.clip_features import read_own_features
 from aol_ros.recordings.clip_lists import OWN_FEATURES, Entry, list_folder, list_index, read_boxes
 from aol_ros.recordings.video import Video

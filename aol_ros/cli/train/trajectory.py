@@ -9,21 +9,26 @@ import numpy as np
 import torch
 from torch import nn
 
-from aol_ros.cli.options import add_settings, read_settings
-from aol_ros.cli.progress import progress
-from aol_ros.cli.recordings import add_recordings, open_in_space, remarks
-from aol_ros.devices import choose_device
-from aol_ros.errors import InputError
-from aol_ros.files import staged
-from aol_ros.geometry.settings import GroundSettings
-from aol_ros.recordings import pretraining_data as data
+from aol_ros.cli.support.options import add_settings, read_settings
+from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.recordings import add_recordings, open_in_space, remarks
+from aol_ros.common.devices import choose_device
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
+from aol_ros.common.settings import Settings, setting
+from aol_ros.people.settings import GroundSettings
 from aol_ros.recordings.datasets import pretraining_streams
 from aol_ros.recordings.walks import ETH_SCENES, read_walks
-from aol_ros.settings import Settings, setting
+from aol_ros.simulation import pretraining_data as data
 from aol_ros.trajectory.ground.space import GROUND
-from aol_ros.trajectory.pretraining import FINE_TUNING_RATE, PRETRAINING_RATE, harvest, pretrain
-from aol_ros.trajectory.samples import Samples
-from aol_ros.trajectory.weights import (
+from aol_ros.trajectory.learning.pretraining import (
+    FINE_TUNING_RATE,
+    PRETRAINING_RATE,
+    harvest,
+    pretrain,
+)
+from aol_ros.trajectory.learning.samples import Samples
+from aol_ros.trajectory.networks.loading import (
     BUILT_IN,
     build_network,
     load_network,

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from aol_ros.trajectory.clock import StreamClock
+from aol_ros.common.clock import StreamClock
+from aol_ros.geometry.ground import Ground
+from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ground import windows as w
-from aol_ros.trajectory.ground.positions import Ground, Positions
+from aol_ros.trajectory.observation import View
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
-from aol_ros.trajectory.view import View
 
 # An id that moves further than this has passed to someone else, or the odometry has leapt.
 JUMP_M = 1.0

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from aol_ros.trajectory.ground import windows as w
 from aol_ros.trajectory.ground.scene import GroundScene
-from aol_ros.trajectory.losses import displacement_loss
+from aol_ros.trajectory.learning.losses import displacement_loss
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space
 

@@ -1,1 +1,4 @@
-"""Forecasting networks. Each maps windows (n, history, channels) to box offsets (n, horizon, 4)."""
+"""The forecasting networks, their shipped weights, and loading them by name.
+
+Each maps windows (n, history, channels) to offsets (n, horizon, dims).
+"""

@@ -1,0 +1,31 @@
+"""Finds Inception's weights: in a folder, in Hugging Face's cache, or by downloading them once."""
+
+import os
+from pathlib import Path
+
+from aol_ros.common.errors import InputError
+
+FILE = "model.safetensors"
+
+
+def find_weights(source: str) -> Path:
+    place = Path(source).expanduser()
+    for path in (place / FILE, place):
+        if path.is_file():
+            return path
+    if place.exists() or source.startswith(("/", ".", "~")):
+        raise InputError(f"{source}: holds no {FILE}")
+
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    # Once they are here, a robot never touches the network.
+    if isinstance(cached := try_to_load_from_cache(source, FILE), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(source, FILE, token=False))
+    except Exception as error:  # the hub's, its HTTP client's or the disk's
+        raise InputError(
+            f"cannot download {source} from huggingface.co ({type(error).__name__}); on a machine"
+            f" that is offline, set `inception` to a folder that holds its {FILE}"
+        ) from error

@@ -1,0 +1,114 @@
+"""Latency, start-up, idle load and image delivery of real nodes."""
+
+import sys
+from array import array
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+
+import numpy as np
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import Image
+
+from aol_ros.benchmarks.plaza import SIZE, plaza
+from aol_ros.live.harness import Bench, benches, serialised
+from aol_ros.live.playback import READY
+from aol_ros.msg import PredictionArray
+
+FPS = 30
+WARM_UP_S, TURN_S, TURNS = 6, 3, 10
+IDLE_S = 10
+IMAGES = 300
+
+
+class Timed:
+    """Something that answers detections."""
+
+    def __init__(self, bench: Bench, people: int) -> None:
+        self.bench = bench
+        self._shots = plaza(people, FPS)
+        self._answered_at: list[float] = []
+        bench.node.create_subscription(PredictionArray, "predictions", self._note, 100, raw=True)
+
+    def first_answer(self) -> None:
+        messages = serialised(next(self._shots), SIZE)
+
+        def answered() -> bool:
+            self.bench.send(messages)
+            self.bench.spin(0.05)
+            return bool(self._answered_at)
+
+        self.bench.wait(answered)
+        self.answered_at = self._answered_at[0]
+        self.bench.spin(0.5)
+
+    def delays(self, seconds: float) -> list[float]:
+        """In milliseconds, from sending each message to having the bytes of its answer."""
+        ready = [serialised(shot, SIZE) for shot in islice(self._shots, round(seconds * FPS))]
+        self._answered_at.clear()
+        sent_at, started = [], monotonic()
+        for index, messages in enumerate(ready):
+            # A camera's calibration and TF come a detector's delay before the boxes.
+            detections = {"detections": messages.pop("detections")}
+            self.bench.spin(started + (index + 0.7) / FPS - monotonic())
+            self.bench.send(messages)
+            self.bench.spin(started + (index + 1) / FPS - monotonic())
+            sent_at.append(monotonic())
+            self.bench.send(detections)
+        self.bench.spin(2, lambda: len(self._answered_at) == len(sent_at))
+        # After a message that was shed, the later ones count as that much later.
+        self._answered_at += [monotonic()] * (len(sent_at) - len(self._answered_at))
+        return (1000 * np.subtract(self._answered_at, sent_at)).tolist()
+
+    def _note(self, _answer: bytes) -> None:
+        self._answered_at.append(monotonic())
+
+
+def latencies(people: int, states: tuple[Path, Path]) -> tuple[dict[str, np.ndarray], float, float]:
+    """The delays of each, and the learning one's seconds to a first answer and megabytes."""
+    with benches("learning", "frozen", "echo") as three:
+        timed = {bench.namespace.split("_")[-1]: Timed(bench, people) for bench in three}
+        started, process = monotonic(), three[0].start_node("predictor", state_file=states[0])
+        timed["learning"].first_answer()
+        start_up = timed["learning"].answered_at - started
+        three[1].start_node("predictor", state_file=states[1], frozen="true")
+        three[2].start(sys.executable, "-m", "aol_ros.benchmarks.speed.echo")
+        for each in timed.values():
+            each.first_answer()
+            each.delays(WARM_UP_S)
+        turns = [[each.delays(TURN_S) for each in timed.values()] for _ in range(TURNS)]
+        delays = dict(zip(timed, np.concatenate(turns, axis=1), strict=True))
+        return delays, start_up, process.memory_info().rss / 1e6
+
+
+def idle_loads() -> dict[str, float]:
+    """The share of a core that each node takes while nothing arrives."""
+    with benches("idle") as (bench,):
+        processes = {name: bench.start_node(name) for name in READY}
+        bench.wait(lambda: all(bench.is_listening(*each) for each in READY.items()))
+        bench.spin(2)
+        for process in processes.values():
+            process.cpu_percent()
+        bench.spin(IDLE_S)
+        return {name: process.cpu_percent() / 100 for name, process in processes.items()}
+
+
+def images_delivered(reliable: bool) -> int:
+    """How many of IMAGES raw ones the worse off of two nodes gets from such a camera."""
+    pixels = np.random.default_rng(0).bytes(3 * SIZE.width * SIZE.height)
+    image = Image(**SIZE._asdict(), encoding="bgr8", step=3 * SIZE.width, data=array("B", pixels))
+    data, nodes = serialize_message(image), ("camera_motion", "visualizer")
+    with benches("images") as (bench,):
+        qos = QoSProfile(depth=5) if reliable else qos_profile_sensor_data
+        camera = bench.node.create_publisher(Image, "image", qos)
+        for node in nodes:
+            bench.start_node(node)
+        bench.wait(lambda: camera.get_subscription_count() == len(nodes))
+        bench.spin(1)
+        started = monotonic()
+        for index in range(IMAGES):
+            bench.spin(started + index / FPS - monotonic())
+            camera.publish(data)
+        bench.spin(2.5)
+        return min(int(bench.health[node].get("image received", 0)) for node in nodes)

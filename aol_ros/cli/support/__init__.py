@@ -1,0 +1,4 @@
+"""What several commands share: options, opening their input, progress bars and tables.
+
+Nothing here is a command.
+"""

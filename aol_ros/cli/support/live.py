@@ -1,0 +1,63 @@
+"""What `aol demo` and `aol benchmark live` share: a run through the real nodes, and its report."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aol_ros.action.features.inception_weights import find_weights
+from aol_ros.action.settings import ExtractorSettings
+from aol_ros.cli.support.progress import progress
+from aol_ros.common.errors import InputError
+from aol_ros.common.files import staged
+from aol_ros.common.sizes import ImageSize
+from aol_ros.evaluation.offline import run_offline
+from aol_ros.evaluation.scoring import Outcome
+from aol_ros.live.playback import READY, run_live
+from aol_ros.recordings.bags.recording import BagRecording
+from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.shots import Shot
+from aol_ros.recordings.video import mp4_writer
+from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.networks.loading import load_network
+from aol_ros.trajectory.settings import ForecasterSettings
+
+
+def play_and_score(
+    shots: Iterable[Shot], count: int, fps: float, size: ImageSize, out: Path, rviz: bool = False
+) -> None:
+    nodes = list(READY)
+    try:
+        find_weights(ExtractorSettings().inception)
+    except InputError as reason:
+        print(f"Going on without action labels: {reason}")
+        nodes = [name for name in nodes if name not in ("features", "action")]
+    with (
+        staged(out) as draft,
+        mp4_writer(draft, fps, size) as video,
+        TemporaryDirectory() as folder,
+    ):
+        bag = Path(folder, "bag")
+        write_bag(bag, progress(shots, "Recording", "frame", count), size)
+        frames = list(BagRecording(bag))
+        answers, labels = run_live(bag, frames, video, nodes, rviz)
+
+    with_people = sum(bool(forecasts.ids) for _, forecasts in answers)
+    rounds = max((forecasts.training_rounds for _, forecasts in answers), default=0)
+    print(f"\nAnswered {len(answers)} of {len(frames)} messages, {with_people} with forecasts.")
+    print(f"The master trained {rounds} rounds meanwhile.")
+    if labels:
+        shares = (f"{name} {count / labels.total():.0%}" for name, count in labels.most_common(4))
+        print(f"The action node gave {labels.total()} verdicts: {', '.join(shares)}.")
+    outcome = Outcome(frames)
+    if live := outcome.score(answers):
+        errors = {"constant velocity": live.line_error}
+        for name, frozen in (("frozen network", True), ("AOL, offline", False)):
+            forecaster = Forecaster(load_network(), ForecasterSettings(frozen=frozen))
+            if offline := outcome.score(run_offline(forecaster, frames)):
+                errors[name] = offline.error
+        print(f"\nMean error over the next second, in {live.samples} forecasts:")
+        for name, error in {**errors, "AOL, live": live.error}.items():
+            print(f"  {name:18} {error:6.2f} px  {error / live.line_error:5.2f}x")
+    else:
+        print("Nobody was in view for the 2 s that a score needs.")
+    print(f"\nOverlay video: {out}")

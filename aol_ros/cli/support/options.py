@@ -1,0 +1,66 @@
+"""Options that several commands share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TypeVar
+
+from aol_ros.common.settings import Settings
+from aol_ros.common.sizes import ImageSize
+
+S = TypeVar("S", bound=Settings)
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
+
+
+def fraction(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not a fraction above 0 and up to 1")
+    return float(text)
+
+
+def image_size(text: str) -> ImageSize:
+    try:
+        return ImageSize.parse(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text} is not a size such as 640x480") from None
+
+
+def add_camera(parser: ArgumentParser) -> None:
+    default = "(default: from seqinfo.ini, else from the video)"
+    parser.add_argument("--fps", type=positive, metavar="F", help=f"frame rate {default}")
+    parser.add_argument("--size", type=image_size, metavar="WxH", help=f"image size {default}")
+    parser.add_argument(
+        "--video", type=Path, metavar="V", help="the video, or a folder of its frames"
+    )
+
+
+def add_data(parser: ArgumentParser) -> None:
+    text = "the public data, laid out as in docs/benchmarks.md"
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help=text)
+
+
+def add_settings(parser: ArgumentParser, kind: type[Settings], title: str = "settings") -> None:
+    group = parser.add_argument_group(title)
+    for item in kind.declared():
+        flag = f"--{item.name.replace('_', '-')}"
+        if isinstance(item.default, bool):
+            group.add_argument(flag, action="store_true", help=item.description)
+        elif isinstance(item.default, tuple):
+            text = f"{item.description} (default: {' '.join(item.default)})"
+            group.add_argument(flag, nargs="+", default=item.default, metavar="NAME", help=text)
+        else:
+            text = item.description + (f": {item.range}" if item.choices else "")
+            text += f" (default: {item.default})" if item.default != "" else ""
+            value = type(item.default)
+            group.add_argument(
+                flag, type=value, default=item.default, metavar=value.__name__.upper(), help=text
+            )
+
+
+def read_settings(options: Namespace, kind: type[S]) -> S:
+    return kind(**{item.name: getattr(options, item.name) for item in kind.declared()})

@@ -1,0 +1,53 @@
+"""How the background has moved in the image lately."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.sizes import ImageSize
+
+STEPS_KEPT = 256
+TOLERANCE_NS = 1_000_000
+
+
+@dataclass(frozen=True)
+class CameraStep:
+    start_ns: int
+    end_ns: int
+    affine: np.ndarray  # (2, 3) from a background pixel at the start to its place at the end
+    size: ImageSize  # of the images that it was measured in
+
+
+class CameraPath:
+    def __init__(self) -> None:
+        self._spans: deque[tuple[int, int]] = deque(maxlen=STEPS_KEPT)
+        self._flows: deque[np.ndarray] = deque(maxlen=STEPS_KEPT)
+
+    def add(self, step: CameraStep) -> bool:
+        """False for a step that no camera makes."""
+        change = step.affine - np.eye(2, 3)
+        # In the windows' units: fractions of the longer side, from the centre.
+        shift = change @ (*np.divide(step.size, 2), 1) / max(1, *step.size)
+        flow = np.column_stack([change[:, :2], shift])
+        if step.end_ns <= step.start_ns or not (np.abs(flow) < 1).all():
+            return False
+        if self._spans and step.start_ns < self._spans[-1][1] - TOLERANCE_NS:  # time went back
+            self._spans.clear()
+            self._flows.clear()
+        self._spans.append((step.start_ns, step.end_ns))
+        self._flows.append(flow)
+        return True
+
+    def between(self, now_ns: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The flow (k, 2, 3) in the step up to each of these times, and its seconds known."""
+        if not self._spans:
+            return np.zeros((len(offsets), 2, 3)), np.zeros(len(offsets))
+        spans = np.reshape(np.array(self._spans, dtype=np.int64) - now_ns, (-1, 2))
+        past = spans[:, 1] <= TOLERANCE_NS
+        starts, ends = spans[past].T / NS_PER_S
+        reached = offsets[:, None].clip(starts, ends)
+        overlap = np.diff(reached, axis=0, prepend=reached[:1])
+        flows = np.reshape(self._flows, (-1, 6))[past]
+        return (overlap / (ends - starts) @ flows).reshape(-1, 2, 3), overlap.sum(axis=1)

@@ -1,1 +1,0 @@
-"""From what detectors really send to people with ids, in the image's pixels."""

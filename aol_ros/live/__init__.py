@@ -1,0 +1,4 @@
+"""Starts nodes in processes of their own, and plays a recording into them.
+
+It serves `aol demo`, `aol play` and the live benchmarks.
+"""

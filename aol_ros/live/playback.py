@@ -1,0 +1,71 @@
+"""Plays a bag at real speed into the nodes, each its own process, and keeps what they publish."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+from ament_index_python import get_package_share_directory
+from cv_bridge import CvBridge
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from tqdm import tqdm
+
+from aol_ros.live.harness import benches
+from aol_ros.live.processes import AOL
+from aol_ros.messages.predictions import to_forecasts
+from aol_ros.messages.sensors import stamp_ns
+from aol_ros.msg import ActionArray, PredictionArray
+from aol_ros.people.frames import Frame
+from aol_ros.trajectory.forecasts import Forecasts
+
+# The topic that each node subscribes to last, which shows that it is ready.
+READY = {
+    "predictor": "detections",
+    "camera_motion": "image/compressed",
+    "features": "image/compressed",
+    "action": "features",
+    "visualizer": "image/compressed",
+}
+DRAIN_S = 1.0
+
+
+class Audience:
+    def __init__(self, node: Node, video: cv2.VideoWriter) -> None:
+        self._video = video
+        self.forecasts: dict[int, Forecasts] = {}
+        node.create_subscription(PredictionArray, "predictions", self._on_predictions, 100)
+        self.labels: Counter[str] = Counter()
+        node.create_subscription(ActionArray, "actions", self._on_actions, 100)
+        node.create_subscription(Image, "overlay", self._on_overlay, 30)
+
+    def _on_actions(self, message: ActionArray) -> None:
+        self.labels.update(action.label for action in message.actions)
+
+    def _on_predictions(self, message: PredictionArray) -> None:
+        self.forecasts[stamp_ns(message)] = to_forecasts(message)
+
+    def _on_overlay(self, message: Image) -> None:
+        self._video.write(CvBridge().imgmsg_to_cv2(message, "bgr8"))
+
+
+def run_live(
+    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str], rviz: bool
+) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
+    """The frames that were answered with their answers, and how often each label was given."""
+    with benches("live") as (bench,), tqdm(total=len(frames), desc="Playing", unit="frame") as bar:
+        audience = Audience(bench.node, video)
+        for name in nodes:
+            bench.start_node(name, use_sim_time="true")
+        if rviz:
+            config = Path(get_package_share_directory("aol_ros"), "config", "aol.rviz")
+            bench.start("rviz2", "-d", str(config), use_sim_time="true")
+        bench.wait(lambda: all(bench.is_listening(name, READY[name]) for name in nodes))
+        bench.start(*AOL, "play", str(bag), "--wait-for", "predictor", "visualizer")
+        while not bench.last_has_ended:
+            bench.spin(0.2)
+            bar.update(len(audience.forecasts) - bar.n)
+        bench.spin(DRAIN_S)
+
+    answers = ((frame, audience.forecasts.get(frame.detections.stamp_ns)) for frame in frames)
+    return [(frame, found) for frame, found in answers if found is not None], audience.labels

@@ -1,0 +1,83 @@
+"""Plays a bag, with /clock, where `ros2 bag` is not installed."""
+
+from collections.abc import Collection
+from time import monotonic, sleep
+from typing import Any
+
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
+from rosbags.interfaces import Connection, ConnectionExtRosbag2, QosDurability
+from rosgraph_msgs.msg import Clock
+
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.errors import InputError
+from aol_ros.nodes.support.inputs import message_class
+from aol_ros.recordings.bags.reader import Bag
+
+CLOCK_PERIOD_S = 0.025
+SETTLE_S = 0.5  # for the subscriber's side of discovery, and its other topics
+DISCOVERY_S = 3.5  # other subscribers may be found only at their next announcement, 3 s later
+QUEUE_DEPTH = 100
+
+
+class Player(Node):
+    """Publishes reliably, which suits every subscriber."""
+
+    def __init__(self, bag: Bag) -> None:
+        super().__init__("player")
+        self._bag = bag
+        self._topics: dict[str, Any] = {}
+        for connection in bag.connections:
+            if connection.topic not in (*self._topics, "/clock"):
+                self._advertise(connection)
+        if not self._topics:
+            raise InputError(f"{bag.path}: none of its message types is installed")
+        self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
+        self._told_at = 0.0
+
+    def wait_for_listeners(self, nodes: Collection[str], seconds: float) -> None:
+        """For these nodes, or else for any: they are slow to start, and would miss the first."""
+        deadline = monotonic() + seconds
+        while monotonic() < deadline:
+            listening = {
+                listener.node_name
+                for publisher in self._topics.values()
+                for listener in self.get_subscriptions_info_by_topic(publisher.topic_name)
+            }
+            if listening and listening.issuperset(nodes):
+                break
+            sleep(0.05)
+        sleep(SETTLE_S if nodes else DISCOVERY_S)
+
+    def play(self, rate: float) -> None:
+        started = None
+        for connection, stamp_ns, data in self._bag.messages(list(self._topics)):
+            started = started or monotonic()  # opening a compressed bag takes time
+            due = started + (stamp_ns - self._bag.start_ns) / NS_PER_S / rate
+            while (ahead := due - monotonic()) > 0:
+                self._tell_time(stamp_ns - int(ahead * rate * NS_PER_S))
+                sleep(min(ahead, CLOCK_PERIOD_S))
+            self._tell_time(stamp_ns)
+            self._topics[connection.topic].publish(bytes(data))
+
+    def flush(self) -> None:
+        for publisher in self._topics.values():
+            publisher.wait_for_all_acked(Duration(seconds=1))
+
+    def _tell_time(self, stamp_ns: int) -> None:
+        if monotonic() - self._told_at >= CLOCK_PERIOD_S:
+            self._clock_publisher.publish(Clock(clock=Time(nanoseconds=stamp_ns).to_msg()))
+            self._told_at = monotonic()
+
+    def _advertise(self, connection: Connection) -> None:
+        if (kind := message_class(connection.msgtype)) is None:
+            self.get_logger().warning(f"Skipping {connection.topic}: no type {connection.msgtype}")
+            return
+        assert isinstance(connection.ext, ConnectionExtRosbag2)
+        offered = {qos.durability for qos in connection.ext.offered_qos_profiles}
+        latched = QosDurability.TRANSIENT_LOCAL in offered
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
+        qos = QoSProfile(depth=QUEUE_DEPTH, durability=durability)
+        self._topics[connection.topic] = self.create_publisher(kind, connection.topic, qos)

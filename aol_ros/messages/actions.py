@@ -1,0 +1,70 @@
+"""Features and verdicts to ROS messages, and back."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from std_msgs.msg import Header
+
+from aol_ros.action.types import Layout, Verdict
+from aol_ros.common.errors import InputError
+from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PEOPLE
+from aol_ros.messages.predictions import floats
+from aol_ros.msg import Action, ActionArray, Features, FeaturesArray
+
+LARGEST_VALUE = 1e12  # whose square still fits a float32
+
+
+def to_features_message(
+    features: Mapping[str, np.ndarray], layout: Layout, header: Header
+) -> FeaturesArray:
+    message = FeaturesArray(header=header, extractor=layout.extractor)
+    ends = np.cumsum([part.length for part in layout.parts])
+    for name, vector in features.items():
+        pieces = zip(layout.parts, np.split(vector, ends[:-1]), strict=True)
+        fields = {part.name: floats(x) for part, x in pieces if not np.isnan(x[0])}
+        message.subjects.append(Features(id=name, **fields))
+    return message
+
+
+def to_features(message: FeaturesArray, layout: Layout) -> dict[str, np.ndarray]:
+    layout.require(message.extractor)
+    if len(message.subjects) > MAX_PEOPLE:
+        raise InputError(f"{len(message.subjects)} subjects, where the limit is {MAX_PEOPLE}")
+    features = {}
+    for subject in message.subjects:
+        if len(subject.id) > MAX_ID_LENGTH:
+            raise InputError(f"an id is longer than {MAX_ID_LENGTH} characters")
+        pieces = []
+        for part in layout.parts:
+            piece = np.asarray(getattr(subject, part.name))
+            if not len(piece) and part is not layout.parts[0]:
+                piece = np.full(part.length, np.nan)
+            elif len(piece) != part.length:
+                raise InputError(f"`{part.name}` has {len(piece)} elements, not {part.length}")
+            elif not (np.abs(piece) < LARGEST_VALUE).all():
+                raise InputError(f"`{part.name}` holds values that are huge or not finite")
+            pieces.append(piece)
+        features[subject.id] = np.concatenate(pieces)
+    return features
+
+
+def to_actions_message(
+    verdicts: Sequence[Verdict], classes: Sequence[str], header: Header
+) -> ActionArray:
+    actions = [
+        Action(
+            id=verdict.id,
+            label=verdict.label or Action.UNDECIDED,
+            confidence=verdict.confidence,
+            probabilities=floats(verdict.probabilities),
+            observed=verdict.observed,
+        )
+        for verdict in verdicts
+    ]
+    return ActionArray(header=header, classes=list(classes), actions=actions)
+
+
+def to_captions(message: ActionArray) -> dict[str, str]:
+    """For each subject that has a label."""
+    decided = (action for action in message.actions if action.label != Action.UNDECIDED)
+    return {action.id: f"{action.label} {action.confidence:.0%}" for action in decided}

@@ -1,0 +1,106 @@
+"""People, their past, their forecasts and their actions as RViz markers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Point
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from aol_ros.display.colours import WHITE, Colour, caption_of, colour_of
+from aol_ros.geometry.ground import Ground
+from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+
+ELLIPSE_STEPS = {"uncertainty_1s": 4, "uncertainty_2s": 9}
+KINDS = ("people", "history", "forecast", *ELLIPSE_STEPS, "labels")
+LIFETIME = Duration(sec=1)  # so that nothing stays behind when the stream stops
+BODY = (0.45, 0.45, 1.7)
+
+
+class Markers:
+    """A person keeps their markers' id for as long as they are in view."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def __call__(
+        self, forecasts: Forecasts, ground: Ground, captions: Mapping[str, str], header: Header
+    ) -> MarkerArray:
+        before, taken = self._numbers, set(self._numbers.values())
+        free = (number for number in count() if number not in taken)
+        self._numbers = {n: before[n] if n in before else next(free) for n in forecasts.ids}
+        markers = [
+            Marker(header=header, ns=kind, id=number, action=Marker.DELETE)
+            for number in sorted(taken - set(self._numbers.values()))
+            for kind in KINDS
+        ]
+        for name, shapes in zip(forecasts.ids, _shapes(forecasts, ground), strict=True):
+            shapes[-1].text = caption_of(name, captions.get(name))
+            for kind, marker in zip(KINDS, shapes, strict=True):
+                marker.header, marker.lifetime = header, LIFETIME
+                marker.ns, marker.id = kind, self._numbers[name]
+            markers += shapes
+        return MarkerArray(markers=markers)
+
+
+def _shapes(forecasts: Forecasts, ground: Ground) -> Iterator[list[Marker]]:
+    """For each person, one of each of the KINDS."""
+    if not forecasts.ids:
+        return
+    steps, up = list(ELLIPSE_STEPS.values()), ground.axes[:, 2]
+    variances, axes = np.linalg.eigh(forecasts.covariances[:, steps][..., [[0, 1], [1, 2]]])
+    diameters = 2 * np.sqrt(CHI2_90 * variances.clip(min=1e-4))
+    yaws = np.arctan2(axes[..., 1, 0], axes[..., 0, 0]).reshape(-1, 1)
+    turns = Rotation.from_matrix(ground.axes) * Rotation.from_rotvec(yaws * (0, 0, 1))
+    quaternions = turns.as_quat().reshape(*diameters.shape[:2], 4).tolist()
+    for row, (name, future) in enumerate(
+        zip(forecasts.ids, ground.lift(forecasts.futures), strict=True)
+    ):
+        colour, past, upright = (
+            colour_of(name),
+            ground.lift(forecasts.histories[row]),
+            quaternions[row][0],
+        )
+        now, raised = past[-1], 0.05 * up
+        ahead = _line(np.vstack([now, future[1::2]]) + raised, 0.12, colour)
+        ahead.colors = [_rgba(colour, alpha) for alpha in np.linspace(0.99, 0.1, len(ahead.points))]
+        discs = [
+            _solid(
+                future[step] + raised / (2 + i),
+                quaternions[row][i],
+                (*diameters[row, i], 0.005),
+                _rgba(colour, 0.22 / (1 + 2 * i)),
+            )
+            for i, step in enumerate(steps)
+        ]
+        body = _solid(now + BODY[2] / 2 * up, upright, BODY, _rgba(colour, 0.9))
+        label = _solid(now + (BODY[2] + 0.3) * up, upright, (0, 0, 0.4), _rgba(WHITE, 1))
+        label.type = Marker.TEXT_VIEW_FACING
+        history = _line((past if len(past) > 1 else past[[0, 0]]) + raised, 0.04, WHITE)
+        yield [body, history, ahead, *discs, label]
+
+
+def _solid(
+    place: np.ndarray, turn: Sequence[float], size: Sequence[float], colour: ColorRGBA
+) -> Marker:
+    marker = Marker(type=Marker.CYLINDER, color=colour)
+    position, orientation, scale = marker.pose.position, marker.pose.orientation, marker.scale
+    position.x, position.y, position.z = place.tolist()
+    orientation.x, orientation.y, orientation.z, orientation.w = turn
+    scale.x, scale.y, scale.z = map(float, size)
+    return marker
+
+
+def _line(places: np.ndarray, width: float, colour: Colour) -> Marker:
+    points = [Point(x=x, y=y, z=z) for x, y, z in places.tolist()]
+    marker = Marker(type=Marker.LINE_STRIP, points=points, color=_rgba(colour, 0.9))
+    marker.scale.x = width
+    return marker
+
+
+def _rgba(colour: Colour, alpha: float) -> ColorRGBA:
+    blue, green, red = (value / 255 for value in colour)
+    return ColorRGBA(r=red, g=green, b=blue, a=float(alpha))

@@ -1,0 +1,61 @@
+"""A camera's images, raw or compressed."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from sensor_msgs.msg import CompressedImage, Image
+
+from aol_ros.messages.images import to_pixels
+from aol_ros.nodes.settings import ImageSettings
+from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.lifecycle import ManagedNode
+
+Picture: TypeAlias = Image | CompressedImage
+
+
+class Camera:
+    """Reads `image`, or `image/compressed` where that is all there is."""
+
+    def __init__(self, node: ManagedNode, callback: Callable[[Picture], None]) -> None:
+        cv2.setNumThreads(1)
+        self._node = node
+        self._unreadable = Tally()
+        self._raw = Input(node, Image, "image", callback, wanted=lambda: not self._told_compressed)
+        self._compressed = Input(
+            node,
+            CompressedImage,
+            self._compressed_topic(),
+            callback,
+            # Subscribing to both would make the camera compress every image for nothing.
+            wanted=lambda: self._told_compressed or not self._raw.publishers,
+        )
+        node.checks.append(self._check)
+
+    def decode(self, image: Picture) -> np.ndarray | None:
+        """BGR pixels, or None for an image that cannot be read."""
+        try:
+            return to_pixels(image)
+        except ValueError as error:
+            self._unreadable.add(cause=f"Unreadable image: {error}"[:300])
+            return None
+
+    @property
+    def _told_compressed(self) -> bool:
+        return self._node.settings[ImageSettings].compressed
+
+    def _check(self, health: Health) -> None:
+        health.values["images unreadable"] = self._unreadable.count
+        if self._unreadable.recent:
+            health.warnings.append(self._unreadable.cause)
+        if self._raw.silent and self._compressed.silent:
+            health.warnings.append(f"No images on {self._raw} or {self._compressed}")
+
+    def _compressed_topic(self) -> str:
+        """Follows a remapped `image`, as in image_transport, unless it is remapped itself."""
+        name, resolve = "image/compressed", self._node.resolve_topic_name
+        if resolve(name) != resolve(name, only_expand=True):
+            return name
+        return f"{self._raw.topic}/compressed"

@@ -1,0 +1,42 @@
+"""The people in the image, for the nodes that read images."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import ImageSize
+from aol_ros.messages.detections import to_detections
+from aol_ros.messages.predictions import HISTORY_FIELDS
+from aol_ros.messages.sensors import stamp_ns
+from aol_ros.nodes.support.detector import NoticeCheck, detections_input
+from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.people.detections import Detections
+from aol_ros.people.intake import Intake
+from aol_ros.people.settings import DetectorSettings
+
+
+class People:
+    """From the predictor where one runs, so that all nodes know a person by the same id."""
+
+    def __init__(self, node: ManagedNode, callback: Callable[[Detections], None]) -> None:
+        self._node, self._callback = node, callback
+        notices: Counter[Notice] = Counter()
+        self._intake = Intake(node.settings[DetectorSettings], notices)
+        self.image_size: ImageSize | None = None
+        tracked = Input(node, "aol_ros/msg/PredictionArray", "predictions", self._on_predictions)
+        detections_input(node, self._on_detections, wanted=lambda: not tracked.publishers)
+        node.checks.append(NoticeCheck(notices, self._intake))
+
+    def _on_predictions(self, message: Any) -> None:
+        found = message.predictions
+        boxes = np.reshape([[getattr(p, f)[-1] for f in HISTORY_FIELDS] for p in found], (-1, 4))
+        ids = tuple(person.id for person in found)
+        self._callback(Detections(stamp_ns(message), ids, boxes.astype(float), np.ones(len(ids))))
+
+    def _on_detections(self, message: Any) -> None:
+        self._intake.settings = self._node.settings[DetectorSettings]
+        self._callback(self._intake(to_detections(message), self.image_size))

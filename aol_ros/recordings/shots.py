@@ -1,0 +1,19 @@
+"""What a robot records at one frame, and the names of its TF frames in the bags written here."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.transforms import Transform
+from aol_ros.people.detections import Detections
+
+FIXED, BASE, CAMERA = "odom", "base_link", "camera"
+
+
+class Shot(NamedTuple):
+    detections: Detections
+    image: np.ndarray | None = None
+    lens: Lens | None = None
+    transforms: Sequence[Transform] = ()

@@ -16,7 +16,7 @@ from aol_ros.benchmarks.garbage import garbage
 from aol_ros.benchmarks.soak import Reading, summarise
 from aol_ros.benchmarks.splicing import splice
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.messages.images import to_pixels
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.learning.master import Snapshot
@@ -42,7 +42,7 @@ def test_garbage_leaves_no_lasting_harm(network):
     for pieces in ([before, after], [before, junk, after]):
         frames, _ = splice(pieces)
         answers = run_offline(Forecaster(network, ForecasterSettings()), frames)
-        errors.append(Outcome(frames[-69:]).score(answers))
+        errors.append(GroundTruth(frames[-69:]).score(answers))
     assert errors[1].error < 1.1 * errors[0].error + 0.02 * errors[0].line_error
 
 
@@ -58,7 +58,7 @@ def test_a_diverged_master_is_rolled_back(network, factor):
     master.resume(Snapshot({name: factor * weights for name, weights in sound.weights.items()}))
     if np.isnan(factor):  # as when a round overflows: what was handed out is still sound
         master.snapshot = sound
-    assert Outcome(frames[40:]).score(run_offline(forecaster, frames[20:])).error < 3
+    assert GroundTruth(frames[40:]).score(run_offline(forecaster, frames[20:])).error < 3
     assert master.restarts == 1
     assert all(
         (master.snapshot.weights[k] - v).abs().max() < 0.01 for k, v in sound.weights.items()

@@ -8,7 +8,7 @@ from aol_ros.action.features.extractor import Extractor
 from aol_ros.action.features.inception_cpu import CpuInception
 from aol_ros.action.features.inception_gpu import TorchInception
 from aol_ros.action.features.motion import SIDE, OpticalFlow, describe_motion
-from aol_ros.action.features.sampling import Rota, Sampler
+from aol_ros.action.features.sampling import CropScheduler, ImageSampler
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.common.errors import InputError
 from aol_ros.recordings.video import Video
@@ -58,7 +58,7 @@ def test_the_close_up_follows_the_motion():
 
 @pytest.mark.parametrize(("fps", "kept"), [(10, 10), (14, 14), (25, 13), (30, 15), (60, 15)])
 def test_any_camera_is_thinned_to_about_15_hz(fps, kept):
-    sampler = Sampler()
+    sampler = ImageSampler()
     samples = [s for frame in range(fps) if (s := sampler.offer(5 + frame / fps, frame))]
     assert len(samples) == kept
     assert [s.earlier for s in samples] == [None] + [s.image for s in samples[:-1]]
@@ -66,7 +66,9 @@ def test_any_camera_is_thinned_to_about_15_hz(fps, kept):
 
 
 def test_everyone_tall_enough_gets_turns_and_the_closest_get_most():
-    rota, heights = Rota(BudgetSettings(max_people=1)), np.array([400, 100, 100, 30])
-    turns = np.bincount([rota.choose(t / 15, "abcd", heights)[0] for t in range(60)], minlength=4)
+    scheduler, heights = CropScheduler(BudgetSettings(max_people=1)), np.array([400, 100, 100, 30])
+    turns = np.bincount(
+        [scheduler.choose(t / 15, "abcd", heights)[0] for t in range(60)], minlength=4
+    )
     assert turns[0] > turns[1] > 5
     assert turns[3] == 0

@@ -10,14 +10,14 @@ from helpers import SIZE, numbered, seen, swaying, walker
 from aol_ros.benchmarks.splicing import splice
 from aol_ros.evaluation.comparison import Run
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.frames import Frame
 from aol_ros.people.intake import Intake
 from aol_ros.people.settings import DetectorSettings
 from aol_ros.simulation.street import Street
 from aol_ros.simulation.tracker_noise import TrackerNoise
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.learning.optimizer import Descent
+from aol_ros.trajectory.learning.optimizer import FlatAdamW
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.windows import AHEAD_S
 
@@ -48,17 +48,17 @@ def test_the_shipped_weights_beat_straight_lines_on_unseen_streets(network):
         street, tracker = Street.random(rng), TrackerNoise(rng)
         moments = islice(street.moments(rng), int(12 * street.fps))
         frames = numbered((tracker(m.people.select(m.visible)) for m in moments), street.size)
-        ratios.append(Outcome(frames).score(run(network, frames, frozen=True)).ratio)
+        ratios.append(GroundTruth(frames).score(run(network, frames, frozen=True)).ratio)
     assert np.mean(ratios) < 0.85
 
 
 def test_learning_beats_the_frozen_network_in_a_new_place(network):
     frames = numbered(map(swaying, np.arange(200) / 10))
-    outcome = Outcome(frames[100:])
+    truth = GroundTruth(frames[100:])
     forecaster = Forecaster(network, ForecasterSettings())
-    adapted = outcome.score(run_offline(forecaster, frames))
-    assert adapted.error < 0.5 * outcome.score(run(network, frames, frozen=True)).error
-    assert forecaster.panel.pool.size == 10
+    adapted = truth.score(run_offline(forecaster, frames))
+    assert adapted.error < 0.5 * truth.score(run(network, frames, frozen=True)).error
+    assert forecaster.ensemble.pool.size == 10
 
 
 @pytest.mark.parametrize(("score", "frozen"), [(0.4, False), (1.0, True)])
@@ -85,12 +85,12 @@ def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monke
 
     halfway, resume = threading.Event(), threading.Event()
 
-    def descend_then_stall(*arguments, descend=Descent.step):
+    def descend_then_stall(*arguments, descend=FlatAdamW.step):
         descend(*arguments)
         halfway.set()
         resume.wait(30)
 
-    monkeypatch.setattr(Descent, "step", descend_then_stall)
+    monkeypatch.setattr(FlatAdamW, "step", descend_then_stall)
     worker = threading.Thread(target=busy.master.train)
     worker.start()
     assert halfway.wait(30)
@@ -131,7 +131,7 @@ def test_ellipses_come_to_hold_nine_outcomes_in_ten_at_any_noise(network):
             )
             for t in range(200)
         )
-        score = Outcome(frames[80:]).score(run(network, frames, frozen=True))
+        score = GroundTruth(frames[80:]).score(run(network, frames, frozen=True))
         assert 0.85 < score.coverage < 0.95
 
 
@@ -147,10 +147,8 @@ def test_the_pool_remembers_a_place_that_the_master_has_unlearned(network):
 
     visits = [(1, 120), (-1, 180), (1, 50)]
     frames, starts = splice(numbered(corner(t / 10, turn) for t in range(n)) for turn, n in visits)
-    outcome = Outcome(frames)
-    result = Run(Forecaster(network, ForecasterSettings(replay_size=300)), frames, outcome)
-    back = outcome.times > starts[-1]
-    master, pool = (
-        outcome.distances(paths)[back].mean() for paths in (result.master, result.paths)
-    )
+    truth = GroundTruth(frames)
+    result = Run(Forecaster(network, ForecasterSettings(replay_size=300)), frames, truth)
+    back = truth.times > starts[-1]
+    master, pool = (truth.distances(paths)[back].mean() for paths in (result.master, result.paths))
     assert pool < 0.9 * master

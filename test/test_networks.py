@@ -9,7 +9,7 @@ from helpers import numbered, seen, swaying, walker
 
 from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
@@ -66,8 +66,8 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     network = load_network(name)
     windows = harvest(swing(name), space_of(network)).windows[::9]
     pool, weights = Pool(network, 3), parameters_of(network)
-    pool.keep_mirror(1)
-    pool.mirror({key: 0.9 * value for key, value in weights.items()})
+    pool.copy_master(1)
+    pool.sync_master({key: 0.9 * value for key, value in weights.items()})
     changed, original = pool.forecast(windows)
     assert original == pytest.approx(network(torch.from_numpy(windows)).detach().numpy(), abs=1e-5)
     assert not np.allclose(changed, original)
@@ -90,7 +90,7 @@ def test_the_master_learns_online(name):
     assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, swing(name)))
     samples = harvest(swing(name), space_of(network))
     windows, futures = torch.from_numpy(samples.windows), torch.from_numpy(samples.futures)
-    master, pretrained = torch.from_numpy(forecaster.panel.pool.forecast(samples.windows))
+    master, pretrained = torch.from_numpy(forecaster.ensemble.pool.forecast(samples.windows))
     assert space_of(network).loss(master, windows, futures) < space_of(network).loss(
         pretrained, windows, futures
     )
@@ -100,7 +100,7 @@ def test_the_master_learns_online(name):
 def test_the_pretrained_weights_know_that_walkers_walk_on(name):
     frames = numbered(seen(t / 10, ann=walker(t / 10)) for t in range(25))
     forecaster = Forecaster(load_network(name), ForecasterSettings(frozen=True))
-    assert Outcome(frames).score(run_offline(forecaster, frames)).error < 7  # of 27 px walked
+    assert GroundTruth(frames).score(run_offline(forecaster, frames)).error < 7  # of 27 px walked
 
 
 def test_fpl_ignores_poses_until_it_has_learned_from_them():
@@ -111,7 +111,7 @@ def test_fpl_ignores_poses_until_it_has_learned_from_them():
     forecaster = Forecaster(load_network("fpl"), ForecasterSettings(batch_size=8, pool_size=2))
     list(run_offline(forecaster, numbered(posed(f.detections, 1) for f in SWING[:12])))
     (master, pretrained), (master_blind, pretrained_blind) = (
-        forecasts(forecaster.panel.pool, lean) for lean in (1, None)
+        forecasts(forecaster.ensemble.pool, lean) for lean in (1, None)
     )
     assert np.array_equal(pretrained, pretrained_blind)
     assert not np.array_equal(master, master_blind)
@@ -131,7 +131,7 @@ def test_a_mirrored_window_is_what_a_mirrored_camera_gives():
 def test_a_broken_network_does_no_more_harm_than_a_straight_line():
     frames = numbered(swaying(t / 10) for t in range(60))
     forecaster = Forecaster(load_network("plug_ins:Broken"), ForecasterSettings())
-    assert Outcome(frames).score(run_offline(forecaster, frames)).ratio < 1.05
+    assert GroundTruth(frames).score(run_offline(forecaster, frames)).ratio < 1.05
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ from aol_ros.people.frames import Frame
 from aol_ros.people.intake import Intake
 from aol_ros.people.locator import Locator
 from aol_ros.people.settings import DetectorSettings, GroundSettings
-from aol_ros.trajectory.ensemble.blend import Evidence
-from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Panel
+from aol_ros.trajectory.ensemble.blend import ExpertErrors
+from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Ensemble
 from aol_ros.trajectory.ensemble.lines import LINES
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import Forecasts
@@ -64,23 +64,25 @@ def test_resampling_is_linear_interpolation_of_the_sightings(frames, seed):
 @seeded
 @given(st.sampled_from(list(METHODS)), st.integers(1, 6), seeds)
 def test_the_pool_stays_within_its_size_and_its_weights_are_shares(method, size, seed):
-    rng, panel = (
+    rng, ensemble = (
         np.random.default_rng(seed),
-        Panel(MOTION, ForecasterSettings(pool_size=size), METHODS[method]),
+        Ensemble(MOTION, ForecasterSettings(pool_size=size), METHODS[method]),
     )
     pretrained = parameters_of(MOTION)
     for now in rng.exponential(1, 25).cumsum():
-        panel.pool.mirror({name: weights + now for name, weights in pretrained.items()})
+        ensemble.pool.sync_master({name: weights + now for name, weights in pretrained.items()})
         misses = rng.normal(
-            0, 10.0 ** rng.uniform(-6, 1, (panel.capacity, 1)), (9, panel.capacity, 2)
+            0, 10.0 ** rng.uniform(-6, 1, (ensemble.capacity, 1)), (9, ensemble.capacity, 2)
         )
         errors = np.linalg.norm(misses, axis=-1).sum(axis=0)
-        panel.score(Evidence(misses, errors, misses.mean(axis=1), rng.integers(15, size=9)), now)
-        panel.review(now)
-        assert len(panel.weights) - LINES == panel.pool.size <= size
-        assert (panel.weights.min() >= 0, panel.weights.sum()) == (True, pytest.approx(1))
-    if panel.keeps_pretrained:
-        assert all(panel.pool.member(PRETRAINED)[k].equal(v) for k, v in pretrained.items())
+        ensemble.score(
+            ExpertErrors(misses, errors, misses.mean(axis=1), rng.integers(15, size=9)), now
+        )
+        ensemble.review(now)
+        assert len(ensemble.weights) - LINES == ensemble.pool.size <= size
+        assert (ensemble.weights.min() >= 0, ensemble.weights.sum()) == (True, pytest.approx(1))
+    if ensemble.keeps_pretrained:
+        assert all(ensemble.pool.member(PRETRAINED)[k].equal(v) for k, v in pretrained.items())
 
 
 @seeded

@@ -7,7 +7,7 @@ from aol_ros.action.labeller import Labeller
 from aol_ros.action.model import ActionModel, surest_action
 from aol_ros.action.paper.generators import Generator
 from aol_ros.action.recipes import RECIPES
-from aol_ros.action.recognizer import Evidence
+from aol_ros.action.recognizer import FrameHistory
 from aol_ros.action.settings import LabellerSettings
 from aol_ros.action.training import Trainer
 from aol_ros.action.types import BACKGROUND, Clip, Layout, Part
@@ -41,7 +41,7 @@ def model():
 def test_streaming_equals_the_batch_result_also_after_saving(recipe, tmp_path):
     ActionModel(LAYOUT, CLASSES, trained := trainer(recipe).fit(TRAIN)).save(tmp_path / "model")
     loaded = ActionModel.load(tmp_path / "model").scene
-    clips, subjects = [clip("sit", 1, 70), clip("wave", 2, 70)], [Evidence(), Evidence()]
+    clips, subjects = [clip("sit", 1, 70), clip("wave", 2, 70)], [FrameHistory(), FrameHistory()]
     streamed = [
         loaded.update(subjects, time, np.stack([each.features[frame] for each in clips]))
         for frame, time in enumerate(clips[0].times)
@@ -77,9 +77,9 @@ def test_a_stream_lets_go_of_an_action_that_has_ended(model):
     labeller = Labeller(model, LabellerSettings())
     stages = [("wave", 300), (BACKGROUND, 30), ("sit", 30)]
     stream = np.vstack([clip(label, 5, frames).features for label, frames in stages])
-    verdicts = [labeller.step(frame / 15, {"ann": x})[0] for frame, x in enumerate(stream)]
-    assert [verdicts[frame].label for frame in (299, 315, 345)] == ["wave", None, "sit"]
-    assert verdicts[-1].observed == pytest.approx(359 / 15)
+    labels = [labeller.step(frame / 15, {"ann": x})[0] for frame, x in enumerate(stream)]
+    assert [labels[frame].label for frame in (299, 315, 345)] == ["wave", None, "sit"]
+    assert labels[-1].observed == pytest.approx(359 / 15)
 
 
 def test_a_whole_clip_is_labelled_by_an_action_that_was_over_before_its_end(model):

@@ -6,13 +6,13 @@ from aol_ros.people.frames import Frame
 from aol_ros.trajectory import windows
 from aol_ros.trajectory.learning.pretraining import harvest
 from aol_ros.trajectory.learning.samples import WEIGHT
-from aol_ros.trajectory.scene import ImageScene
+from aol_ros.trajectory.scene import ImageWindowBuilder
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
 @pytest.fixture
 def scene():
-    return ImageScene(ForecasterSettings())
+    return ImageWindowBuilder(ForecasterSettings())
 
 
 def seconds_known(view):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import numbered, seen, walker
 
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.windows import AHEAD_S
 
@@ -22,7 +22,7 @@ def test_errors_match_a_calculation_by_hand():
 
     frames = numbered(seen(n / 10, ann=speeding(n / 10)) for n in range(30))
     answers = [answer(frame) for frame in frames if frame.number != 12]
-    score = Outcome(frames).score(answers)
+    score = GroundTruth(frames).score(answers)
     assert (score.samples, score.missing) == (10, 1)
     assert score.coverage == pytest.approx(0.7)
     assert score.error == pytest.approx(3 * np.sqrt(2))
@@ -31,4 +31,4 @@ def test_errors_match_a_calculation_by_hand():
 
 def test_short_tracks_have_no_score():
     frames = numbered(seen(n / 10, ann=walker(0)) for n in range(15))
-    assert Outcome(frames).score([]) is None
+    assert GroundTruth(frames).score([]) is None

@@ -63,7 +63,7 @@ def test_master_and_pool_come_back_whole(trained, saved):
 @pytest.mark.parametrize("size", [1, 3, 30])
 def test_a_pool_of_another_size_takes_what_fits_and_learns_on(trained, saved, size):
     again, known = restored(saved, pool_size=size), trained["image"]
-    assert again["image"].panel.pool.size == min(size, known.panel.pool.size)
+    assert again["image"].ensemble.pool.size == min(size, known.ensemble.pool.size)
     assert np.isfinite(futures(again)).all()
     assert again["image"].master.snapshot.rounds > known.master.snapshot.rounds
 

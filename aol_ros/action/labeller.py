@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aol_ros.action.model import ActionModel, likeliest_action
-from aol_ros.action.recognizer import Evidence, Recognizer
+from aol_ros.action.recognizer import FrameHistory, Recognizer
 from aol_ros.action.settings import LabellerSettings
-from aol_ros.action.types import SCENE, Verdict
+from aol_ros.action.types import SCENE, ActionLabel
 
 JUMP_BACK_S = 0.5
 
@@ -18,7 +18,7 @@ class Subject:
     recognizer: Recognizer
     first_seen: float
     last_seen: float = 0.0
-    evidence: Evidence = field(default_factory=Evidence)
+    history: FrameHistory = field(default_factory=FrameHistory)
     probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
@@ -28,7 +28,7 @@ class Labeller:
         self._subjects: dict[str, Subject] = {}
         self._time = -np.inf
 
-    def step(self, time: float, features: Mapping[str, np.ndarray]) -> list[Verdict]:
+    def step(self, time: float, features: Mapping[str, np.ndarray]) -> list[ActionLabel]:
         """Features that come late or twice are ignored; a leap back starts afresh."""
         if time < self._time - JUMP_BACK_S:
             self._subjects, self._time = {}, -np.inf
@@ -40,7 +40,7 @@ class Labeller:
                 if time - subject.last_seen <= self.settings.max_gap
             }
             self._observe(features)
-        return [self._verdict(name, subject) for name, subject in self._subjects.items()]
+        return [self._label(name, subject) for name, subject in self._subjects.items()]
 
     def _observe(self, features: Mapping[str, np.ndarray]) -> None:
         model = self._model
@@ -60,14 +60,14 @@ class Labeller:
             if name not in self._subjects or self._subjects[name].recognizer is not recognizer:
                 self._subjects[name] = Subject(recognizer, self._time)
         subjects = [self._subjects[name] for name in features]
-        evidence = [subject.evidence for subject in subjects]
-        results = recognizer.update(evidence, self._time, np.stack(list(features.values())))
+        history = [subject.history for subject in subjects]
+        results = recognizer.update(history, self._time, np.stack(list(features.values())))
         for subject, probabilities in zip(subjects, results, strict=True):
             subject.last_seen, subject.probabilities = self._time, probabilities
 
-    def _verdict(self, name: str, subject: Subject) -> Verdict:
+    def _label(self, name: str, subject: Subject) -> ActionLabel:
         guess, confidence = likeliest_action(subject.probabilities, self._model.classes)
         needed = self.settings.threshold or subject.recognizer.tuning.threshold
         label = guess if confidence > needed else None
         observed = subject.last_seen - subject.first_seen
-        return Verdict(name, label, confidence, subject.probabilities, observed)
+        return ActionLabel(name, label, confidence, subject.probabilities, observed)

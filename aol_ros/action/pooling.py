@@ -1,4 +1,4 @@
-"""Combines the votes of single frames, and lets go of those that are old."""
+"""Combines the scores of single frames, and lets go of those that are old."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,15 @@ INCOMPLETE_WEIGHT = 0.1  # of a frame that lacks a part, such as the first, whic
 
 
 @dataclass(frozen=True)
-class Ballot:
-    """The votes of the frames seen, oldest first, and of the frames generated after the last.
+class FrameScores:
+    """The scores of the frames seen, oldest first, and of the frames generated after the last.
 
     A frame's vote is the sum of terms that fade at different speeds: one, or a brief and a lasting.
     """
 
     times: np.ndarray  # (t,)
     weights: np.ndarray  # (t,)
-    votes: np.ndarray  # (t, terms, classes)
+    scores: np.ndarray  # (t, terms, classes)
     generated: np.ndarray  # (lookahead, terms, classes)
 
 
@@ -31,12 +31,12 @@ class Pooling:
     def span(self) -> float:
         return SPAN_S if self.kind == "recency" else self.memory
 
-    def __call__(self, ballot: Ballot) -> np.ndarray:
-        shares = self.shares(ballot.times, ballot.weights, len(ballot.generated))
-        votes = np.concatenate([ballot.votes, ballot.generated])
+    def __call__(self, frames: FrameScores) -> np.ndarray:
+        shares = self.shares(frames.times, frames.weights, len(frames.generated))
+        scores = np.concatenate([frames.scores, frames.generated])
         if self.kind == "max":
-            return votes[shares[:, 0] > 0].sum(axis=1).max(axis=0)
-        return np.einsum("tk,tkc->c", shares[:, : votes.shape[1]], votes)
+            return scores[shares[:, 0] > 0].sum(axis=1).max(axis=0)
+        return np.einsum("tk,tkc->c", shares[:, : scores.shape[1]], scores)
 
     def shares(self, times: np.ndarray, weights: np.ndarray, generated: int = 0) -> np.ndarray:
         """Each frame's share (t + generated, 2) in the brief and in the lasting term."""

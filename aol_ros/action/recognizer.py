@@ -1,4 +1,4 @@
-"""Classifies the frames seen and those generated after them; pools and calibrates the votes."""
+"""Classifies the frames seen and those generated after them; pools and calibrates the scores."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from aol_ros.action.paper.generators import Generator
 from aol_ros.action.paper.rbf_mlp import RbfMlp
-from aol_ros.action.pooling import Ballot, Pooling, frame_weights
+from aol_ros.action.pooling import FrameScores, Pooling, frame_weights
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.ridge import RidgeClassifier
 from aol_ros.action.types import Clip, Part
@@ -23,12 +23,12 @@ MOST_FRAMES = 1000
 class Tuning:
     memory: float = 1.0  # seconds; see Pooling
     lookahead: int = 0  # frames to generate
-    sharpness: float = 1.0  # from pooled votes to calibrated logits
+    sharpness: float = 1.0  # from pooled scores to calibrated logits
     threshold: float = 0.0  # the probability that a label needs
 
 
 @dataclass
-class Evidence:
+class FrameHistory:
     """All that is kept of one subject. It does not grow with the time watched."""
 
     frames: deque[tuple[float, float, np.ndarray]] = field(
@@ -52,8 +52,10 @@ class Recognizer(nn.Module):
         return Pooling(self.recipe.pooling, self.tuning.memory)
 
     @torch.inference_mode()
-    def update(self, subjects: Sequence[Evidence], time: float, features: np.ndarray) -> np.ndarray:
-        """Add one frame (n, d) to each subject's evidence. Returns probabilities (n, classes)."""
+    def update(
+        self, subjects: Sequence[FrameHistory], time: float, features: np.ndarray
+    ) -> np.ndarray:
+        """Add one frame (n, d) to each subject's history. Returns probabilities (n, classes)."""
         x = torch.from_numpy(features).float()
         latest = self.classifier(x).numpy()
         generated = np.empty((len(x), 0, *latest.shape[1:]))
@@ -66,34 +68,38 @@ class Recognizer(nn.Module):
                 subject.state = state
         pooled, pooling = [], self.pooling
         frames = zip(subjects, frame_weights(features), latest, generated, strict=True)
-        for subject, weight, votes, ahead in frames:
-            subject.frames.append((time, weight, votes))
+        for subject, weight, scores, ahead in frames:
+            subject.frames.append((time, weight, scores))
             while time - subject.frames[0][0] > pooling.span + 1:
                 subject.frames.popleft()
             times, weights, history = map(np.array, zip(*subject.frames, strict=True))
-            pooled.append(pooling(Ballot(times, weights, history, ahead)))
+            pooled.append(pooling(FrameScores(times, weights, history, ahead)))
         return self.calibrate(np.array(pooled))
 
     @torch.inference_mode()
-    def pooled_votes(self, clip: Clip, counts: Sequence[int]) -> np.ndarray:
-        """The votes after each of these numbers of frames, from the clip as a whole."""
+    def pooled_scores(self, clip: Clip, counts: Sequence[int]) -> np.ndarray:
+        """The scores after each of these numbers of frames, from the clip as a whole."""
         x = torch.from_numpy(clip.features[: max(counts)]).float()
-        times, weights, votes = clip.times, frame_weights(clip.features), self.classifier(x).numpy()
-        generated = np.empty((len(counts), 0, *votes.shape[1:]))
+        times, weights, scores = (
+            clip.times,
+            frame_weights(clip.features),
+            self.classifier(x).numpy(),
+        )
+        generated = np.empty((len(counts), 0, *scores.shape[1:]))
         if self.generator:
             blank = self.generator.blank_state(1)
             runs = [self.generator(x[None, :count, : self._length], blank) for count in counts]
             following = torch.cat([frames[:, -1] for frames, _ in runs])
             states = torch.cat([state for _, state in runs])
             generated = self._anticipate(self.generator, x[np.array(counts) - 1], following, states)
-        ballots = (
-            Ballot(times[:count], weights[:count], votes[:count], ahead)
+        histories = (
+            FrameScores(times[:count], weights[:count], scores[:count], ahead)
             for count, ahead in zip(counts, generated, strict=True)
         )
-        return np.array([self.pooling(ballot) for ballot in ballots])
+        return np.array([self.pooling(frames) for frames in histories])
 
     def probabilities(self, clip: Clip, counts: Sequence[int]) -> np.ndarray:
-        return self.calibrate(self.pooled_votes(clip, counts))
+        return self.calibrate(self.pooled_scores(clip, counts))
 
     def calibrate(self, pooled: np.ndarray) -> np.ndarray:
         return softmax(self.tuning.sharpness * pooled)
@@ -101,7 +107,7 @@ class Recognizer(nn.Module):
     def _anticipate(
         self, generator: Generator, latest: Tensor, following: Tensor, states: Tensor
     ) -> np.ndarray:
-        """The votes of generated frames. Parts that are not generated stay as they last were."""
+        """The scores of generated frames. Parts that are not generated stay as they last were."""
         future = generator.roll_out(following, states, self.tuning.lookahead)
         rest = latest[:, None, self._length :].expand(-1, future.shape[1], -1)
         return self.classifier(torch.cat([future, rest], dim=-1)).numpy()

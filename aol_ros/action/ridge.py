@@ -23,7 +23,7 @@ LEAST_EMPHASIS = 0.05
 
 
 @dataclass(frozen=True)
-class Focus:
+class SampleWeighting:
     """Every stage of a clip teaches, but most of all what is known at `observe`."""
 
     observe: float
@@ -58,10 +58,10 @@ class RidgeClassifier(nn.Module):
         x = (self._tame(features) - self.mean).nan_to_num()
         return torch.stack([self.brief(x), self.lasting(x[..., self._lasts])], dim=-2)
 
-    def fit(self, clips: Sequence[Clip], focus: Focus) -> None:
+    def fit(self, clips: Sequence[Clip], weighting: SampleWeighting) -> None:
         tamed = [self._tame(torch.from_numpy(clip.features).float()) for clip in clips]
         self.mean = torch.stack([x.nanmean(dim=0) for x in tamed]).nanmean(dim=0).nan_to_num()
-        samples = [self._samples(clip, x, focus) for clip, x in zip(clips, tamed, strict=True)]
+        samples = [self._samples(clip, x, weighting) for clip, x in zip(clips, tamed, strict=True)]
         x, weights = (torch.cat(column) for column in zip(*samples, strict=True))
         owners = torch.tensor([self._classes.index(clip.label) for clip in clips])
         sizes = torch.tensor([len(rows) for rows, _ in samples])
@@ -83,9 +83,11 @@ class RidgeClassifier(nn.Module):
             [normalize(x.abs().sqrt(), dim=-1) if part.rooted else x for part, x in pieces], dim=-1
         )
 
-    def _samples(self, clip: Clip, tamed: Tensor, focus: Focus) -> tuple[Tensor, Tensor]:
-        counts, emphasis = focus.moments(clip)
-        pooling, weights = Pooling("recency", focus.memory), frame_weights(clip.features)
+    def _samples(
+        self, clip: Clip, tamed: Tensor, weighting: SampleWeighting
+    ) -> tuple[Tensor, Tensor]:
+        counts, emphasis = weighting.moments(clip)
+        pooling, weights = Pooling("recency", weighting.memory), frame_weights(clip.features)
         shares = np.zeros((2, len(counts), len(tamed)), dtype=np.float32)
         for row, count in enumerate(counts):
             shares[:, row, :count] = pooling.shares(clip.times[:count], weights[:count]).T

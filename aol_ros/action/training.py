@@ -12,23 +12,23 @@ from aol_ros.action.paper.generator_training import train_generator
 from aol_ros.action.paper.rbf_mlp import RbfMlp
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.recognizer import Recognizer, Tuning, softmax
-from aol_ros.action.ridge import Focus, RidgeClassifier
+from aol_ros.action.ridge import RidgeClassifier, SampleWeighting
 from aol_ros.action.types import BACKGROUND, Clip, Part
 from aol_ros.common.errors import InputError
 
 FOLDS = 5
 PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generated
 LONGEST_WINDOW_S = 4.0
-FOCUSES = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
+WEIGHTINGS = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
 SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, for a few clips that are all easy prove little
 LEAST_THRESHOLD = 0.8
 FALSE_ALARM_SHARE = 0.05
-MOST_MOMENTS = 60  # per clip at which the held-out votes are looked at
+MOST_MOMENTS = 60  # per clip at which the held-out scores are looked at
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The pooled votes on a clip that was held out."""
+    """The pooled scores on a clip that was held out."""
 
     truth: int
     at_observe: np.ndarray
@@ -43,14 +43,14 @@ class Trainer:
     observe: float  # the fraction of a clip at which the label matters most
     effort: float = 1.0  # times the usual number of gradient steps
 
-    def fit(self, clips: Sequence[Clip], focus: Focus | None = None) -> Recognizer:
+    def fit(self, clips: Sequence[Clip], weighting: SampleWeighting | None = None) -> Recognizer:
         """Not calibrated, which changes no best guess."""
         torch.manual_seed(0)
         recognizer = Recognizer(self.recipe, self.parts, self.classes)
         if isinstance(recognizer.classifier, RidgeClassifier):
-            focus = focus or self._choose_focus(clips)[0]
-            recognizer.classifier.fit(clips, focus)
-            memory = focus.memory
+            weighting = weighting or self._choose_weighting(clips)[0]
+            recognizer.classifier.fit(clips, weighting)
+            memory = weighting.memory
         else:
             assert isinstance(recognizer.classifier, RbfMlp)
             recognizer.classifier.fit(clips, self.effort)
@@ -63,13 +63,13 @@ class Trainer:
 
     def train(self, clips: Sequence[Clip]) -> tuple[Recognizer, list[tuple[str, str]]]:
         """Fits and calibrates. Also returns the label and the guess of each held-out clip."""
-        focus = None
+        weighting = None
         trials: list[Trial] = []
         if self.recipe.classifier == "ridge":
-            focus, trials = self._choose_focus(clips)
+            weighting, trials = self._choose_weighting(clips)
         if self.recipe.generator or not trials:  # these take minutes, so one fold must do
-            trials = next(self._cross_validate(clips, focus))
-        recognizer = self.fit(clips, focus)
+            trials = next(self._cross_validate(clips, weighting))
+        recognizer = self.fit(clips, weighting)
 
         # A live stream is asked at every moment, so every moment is calibrated.
         truth = np.array([trial.truth for trial in trials for _ in trial.trace])
@@ -87,16 +87,18 @@ class Trainer:
         names = self.classes
         return recognizer, [(names[t.truth], names[int(t.at_observe.argmax())]) for t in trials]
 
-    def _choose_focus(self, clips: Sequence[Clip]) -> tuple[Focus, list[Trial]]:
+    def _choose_weighting(self, clips: Sequence[Clip]) -> tuple[SampleWeighting, list[Trial]]:
         plain, outcomes = replace(self, recipe=Recipe()), []
-        for width, memory in tqdm(FOCUSES, "Tuning", unit="setting", delay=2, leave=False):
-            focus = Focus(self.observe, width, memory)
-            trials = [trial for fold in plain._cross_validate(clips, focus) for trial in fold]
-            votes, truth = zip(*((t.at_observe, t.truth) for t in trials), strict=True)
-            outcomes.append((_losses(np.array(votes), np.array(truth)).min(), focus, trials))
+        for width, memory in tqdm(WEIGHTINGS, "Tuning", unit="setting", delay=2, leave=False):
+            weighting = SampleWeighting(self.observe, width, memory)
+            trials = [trial for fold in plain._cross_validate(clips, weighting) for trial in fold]
+            scores, truth = zip(*((t.at_observe, t.truth) for t in trials), strict=True)
+            outcomes.append((_losses(np.array(scores), np.array(truth)).min(), weighting, trials))
         return min(outcomes, key=lambda outcome: outcome[0])[1:]
 
-    def _cross_validate(self, clips: Sequence[Clip], focus: Focus | None) -> Iterator[list[Trial]]:
+    def _cross_validate(
+        self, clips: Sequence[Clip], weighting: SampleWeighting | None
+    ) -> Iterator[list[Trial]]:
         folds = _folds(clips)
         rests = [[clip for clip in clips if folds[clip.group] != fold] for fold in range(FOLDS)]
         usable = [
@@ -107,13 +109,13 @@ class Trainer:
         if not usable:
             raise InputError("no clips can be held out without losing a class; add more clips")
         for fold, rest in usable:
-            recognizer = self.fit(rest, focus)
+            recognizer = self.fit(rest, weighting)
             yield [self._try(recognizer, clip) for clip in clips if folds[clip.group] == fold]
 
     def _try(self, recognizer: Recognizer, clip: Clip) -> Trial:
         moments = range(1, len(clip.frames) + 1, 1 + len(clip.frames) // MOST_MOMENTS)
-        votes = recognizer.pooled_votes(clip, [clip.seen(self.observe), *moments])
-        return Trial(self.classes.index(clip.label), votes[0], votes[1:])
+        scores = recognizer.pooled_scores(clip, [clip.seen(self.observe), *moments])
+        return Trial(self.classes.index(clip.label), scores[0], scores[1:])
 
 
 def _folds(clips: Sequence[Clip]) -> dict[str, int]:

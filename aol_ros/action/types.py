@@ -68,7 +68,7 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ActionLabel:
     id: str
     label: str | None  # None while undecided
     confidence: float

@@ -10,7 +10,7 @@ from aol_ros.action.model import likeliest_action
 from aol_ros.action.paper.generators import Generator
 from aol_ros.action.recognizer import Recognizer
 from aol_ros.action.types import BACKGROUND, Clip
-from aol_ros.recordings.clip_lists import Entry
+from aol_ros.recordings.clip_lists import ClipEntry
 
 FRACTIONS = (0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 STEPS_AHEAD = (1, 5)
@@ -22,13 +22,13 @@ class Split:
     test: list[Clip]
 
 
-def jhmdb_splits(entries: Sequence[Entry], clips: Sequence[Clip]) -> Iterator[Split]:
+def jhmdb_splits(entries: Sequence[ClipEntry], clips: Sequence[Clip]) -> Iterator[Split]:
     for column in ("split", "split2", "split3"):
         roles = [(entry.columns[column], clip) for entry, clip in zip(entries, clips, strict=True)]
         yield Split(*([c for role, c in roles if role == wanted] for wanted in ("train", "test")))
 
 
-def ut_splits(entries: Sequence[Entry], clips: Sequence[Clip]) -> Iterator[Split]:
+def ut_splits(entries: Sequence[ClipEntry], clips: Sequence[Clip]) -> Iterator[Split]:
     """Leaves out one sequence at a time, and trains on the other nine of its set."""
     sets = {entry.group: entry.columns["split"] for entry in entries}
     for group in sorted(sets):

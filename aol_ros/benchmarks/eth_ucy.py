@@ -15,7 +15,7 @@ STRIDE = round(PERIOD_S / STEP_S)
 SCENES = ("eth", "hotel", "univ", "zara1", "zara2")
 
 
-class Windows:
+class EthUcyProtocol:
     """Every run of 20 positions of one person."""
 
     def __init__(self, rows: np.ndarray) -> None:

@@ -36,7 +36,7 @@ def read_videos(data: Path, *splits: str) -> list[list[Frame]]:
     return videos
 
 
-class Windows:
+class JaadProtocol:
     def __init__(self, frames: Sequence[Frame]) -> None:
         tracks = defaultdict(list)
         for frame in frames:

@@ -8,8 +8,8 @@ import numpy as np
 from aol_ros.benchmarks.tracking import match
 from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
-from aol_ros.recordings.kitti_drive import Drive
-from aol_ros.recordings.kitti_labels import FPS, Labels
+from aol_ros.recordings.kitti_drive import KittiDrive
+from aol_ros.recordings.kitti_labels import FPS, KittiLabels
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.ground.windows import STEP_S
 
@@ -22,16 +22,20 @@ Key = tuple[int, str]  # frame and id
 
 
 @dataclass(frozen=True)
-class Errors:
+class KittiErrors:
     """Mean distances in metres, 2 s ahead."""
 
     from_label: float
     from_estimate: float  # where the person was later estimated to be, if they still were
 
 
-class Truth:
+class KittiProtocol:
     def __init__(
-        self, labels: Labels, drive: Drive, frames: Sequence[Frame], located: Sequence[Positions]
+        self,
+        labels: KittiLabels,
+        drive: KittiDrive,
+        frames: Sequence[Frame],
+        located: Sequence[Positions],
     ) -> None:
         """`located` are the positions of the boxes in `frames`."""
         places = _places(labels, drive)
@@ -60,15 +64,15 @@ class Truth:
     def __len__(self) -> int:
         return len(self._pasts)
 
-    def best_line(self) -> Errors:
+    def best_line(self) -> KittiErrors:
         """With hindsight: standing still, or any span, through its ends or by least squares."""
         pasts = self._pasts.values()
         lines = [[past[-1] for past in pasts]]
         for span in LINE_SPANS:
             lines += [[_extend(past[-span - 1 :], fit) for past in pasts] for fit in (False, True)]
-        return Errors(*np.min([self._errors(np.array(line)) for line in lines], axis=0))
+        return KittiErrors(*np.min([self._errors(np.array(line)) for line in lines], axis=0))
 
-    def score(self, answers: Iterable[tuple[Positions, Forecasts]]) -> tuple[Errors, float]:
+    def score(self, answers: Iterable[tuple[Positions, Forecasts]]) -> tuple[KittiErrors, float]:
         """Also the share of labels in their 90% ellipse. No forecast counts as standing still."""
         step = round(AHEAD_S / STEP_S) - 1
         ends = {key: np.r_[past[-1], 1e-6, 0, 1e-6] for key, past in self._pasts.items()}
@@ -80,13 +84,13 @@ class Truth:
                     ]
         places, covariances = np.split(np.array(list(ends.values())), [2], axis=1)
         inside = squared_radii(places - self._outcomes[:, 0], covariances) <= CHI2_90
-        return Errors(*self._errors(places)), float(inside.mean())
+        return KittiErrors(*self._errors(places)), float(inside.mean())
 
     def _errors(self, places: np.ndarray) -> np.ndarray:
         return np.nanmean(np.linalg.norm(places[:, None] - self._outcomes, axis=-1), axis=0)
 
 
-def _places(labels: Labels, drive: Drive) -> dict[tuple[float, float], np.ndarray]:
+def _places(labels: KittiLabels, drive: KittiDrive) -> dict[tuple[float, float], np.ndarray]:
     """In the fixed frame, by frame and id."""
     reference = drive.mount @ drive.reference_to_camera
     return {

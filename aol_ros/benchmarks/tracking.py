@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from aol_ros.evaluation.scoring import SCORED_S, Outcome
+from aol_ros.evaluation.scoring import SCORED_S, GroundTruth
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -16,8 +16,8 @@ def errors_against_labels(
     labels: Sequence[Frame], answers: Iterable[tuple[Frame, Forecasts]]
 ) -> np.ndarray:
     """For each sample of the labelled tracks, the mean error in pixels; NaN if nobody matched."""
-    outcome, by_number = Outcome(labels), {frame.number: frame for frame in labels}
-    paths = np.full_like(outcome.future, np.nan)
+    truth, by_number = GroundTruth(labels), {frame.number: frame for frame in labels}
+    paths = np.full_like(truth.future, np.nan)
     for frame, forecasts in answers:
         if not forecasts.ids or frame.number not in by_number:
             continue
@@ -25,9 +25,9 @@ def errors_against_labels(
         labelled, forecast = match(
             people.boxes, np.array([past[-1] for past in forecasts.histories])
         )
-        rows, scored = outcome.rows(frame, [people.ids[i] for i in labelled])
+        rows, scored = truth.rows(frame, [people.ids[i] for i in labelled])
         paths[rows] = forecasts.futures[forecast[scored], : len(SCORED_S), :2]
-    return outcome.distances(paths).mean(axis=1)
+    return truth.distances(paths).mean(axis=1)
 
 
 def match(these: np.ndarray, those: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.recordings.clip_features import extract, read_own_features
-from aol_ros.recordings.clip_lists import OWN_FEATURES, Entry
+from aol_ros.recordings.clip_lists import OWN_FEATURES, ClipEntry
 from aol_ros.recordings.tables import as_text
 from aol_ros.recordings.video import Video
 
@@ -67,8 +67,8 @@ def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator
     length = sum(part.length for part in model.layout.parts)
     for path in progress(paths, "Labelling", "clip"):
         if path.suffix != OWN_FEATURES:
-            yield extract(extractor, Entry(path), observe=options.observe or 1)
-        elif (clip := read_own_features(Entry(path))).features.shape[1] == length:
+            yield extract(extractor, ClipEntry(path), observe=options.observe or 1)
+        elif (clip := read_own_features(ClipEntry(path))).features.shape[1] == length:
             yield clip
         else:
             raise InputError(

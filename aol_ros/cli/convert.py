@@ -9,7 +9,7 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.recordings import kitti_labels
 from aol_ros.recordings.bags.writer import mot_shots, write_bag
-from aol_ros.recordings.kitti_drive import Drive
+from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.video import open_footage
 
@@ -29,7 +29,7 @@ def run(options: Namespace) -> None:
         raise InputError(f"{options.out}: exists already; choose another name or remove it")
     if bool(options.oxts) != bool(options.calib):
         raise InputError("--oxts and --calib go together")
-    drive = Drive(options.oxts, options.calib) if options.oxts else None
+    drive = KittiDrive(options.oxts, options.calib) if options.oxts else None
     video = open_footage(options.video) if options.video else None
     fps = options.fps or (kitti_labels.FPS if drive else None)
     tracks = MotRecording(options.tracks, fps, options.size, video)

@@ -16,6 +16,6 @@ def run(options: Namespace) -> None:
     from aol_ros.nodes.support.running import ros, spin
 
     module = import_module(f"aol_ros.nodes.{options.name}")
-    work = getattr(module, options.name.title().replace("_", ""))
+    work = getattr(module, options.name.title().replace("_", "") + "Node")
     with ros(options.ros_args):
         spin(ManagedNode(options.name, work))

@@ -12,7 +12,7 @@ from aol_ros.benchmarks.soak import PARTS, Reading, run_soak, summarise
 from aol_ros.cli.support.options import positive
 from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
-from aol_ros.live.harness import benches, serialised
+from aol_ros.live.harness import harnesses, serialised
 from aol_ros.live.playback import READY
 from aol_ros.nodes.support.inputs import message_class
 from aol_ros.recordings.shots import Shot
@@ -61,17 +61,21 @@ def run(options: Namespace) -> None:
 
 def _run_live(shots: Iterable[Shot], every: int) -> Iterator[Reading]:
     wall = np.random.default_rng(0).integers(256, size=(45, 80, 3), dtype=np.uint8)
-    with benches("soak") as (bench,):
-        processes = {name: bench.start_node(name) for name in READY}
+    with harnesses("soak") as (harness,):
+        processes = {name: harness.start_node(name) for name in READY}
         for topic, kind in WATCHED.items():
-            bench.node.create_subscription(message_class(kind), topic, lambda _: None, 1, raw=True)
-        bench.wait(lambda: all(bench.is_listening(*each) for each in READY.items()))
+            harness.node.create_subscription(
+                message_class(kind), topic, lambda _: None, 1, raw=True
+            )
+        harness.wait(lambda: all(harness.is_listening(*each) for each in READY.items()))
         started = monotonic()
         for count, shot in enumerate(shots, start=1):
-            bench.send(serialised(shot._replace(image=None if count % IMAGE_EVERY else wall), SIZE))
-            bench.spin(started + count / FPS - monotonic())
+            harness.send(
+                serialised(shot._replace(image=None if count % IMAGE_EVERY else wall), SIZE)
+            )
+            harness.spin(started + count / FPS - monotonic())
             if count % every == 0 and count > 5 * FPS:
-                health = bench.health["predictor"]
+                health = harness.health["predictor"]
                 yield Reading(
                     {name: process.memory_info().rss / 1e6 for name, process in processes.items()},
                     {k: float(health[f"{k} error over pretrained"]) for k in ("image", "ground")},

@@ -65,21 +65,21 @@ def horizon_and_calibration(comparison: Comparison) -> str:
 
 def worst_rows(comparison: Comparison) -> list[int]:
     """The samples with AOL's largest errors, one for each person."""
-    errors = np.nan_to_num(comparison.outcome.distances(comparison.paths[AOL]).mean(axis=1))
+    errors = np.nan_to_num(comparison.truth.distances(comparison.paths[AOL]).mean(axis=1))
     worst: dict[str, int] = {}
     for row in np.argsort(-errors)[: comparison.run.found.sum()]:
-        worst.setdefault(comparison.outcome.keys[row][1], int(row))
+        worst.setdefault(comparison.truth.keys[row][1], int(row))
     return list(worst.values())[:WORST_CASES]
 
 
 def case(comparison: Comparison, row: int) -> str:
     figure = Figure(figsize=(3.4, 2.8), layout="constrained")
-    axes, outcome, run = figure.subplots(), comparison.outcome, comparison.run
-    now = outcome.now[row]
+    axes, truth, run = figure.subplots(), comparison.truth, comparison.run
+    now = truth.now[row]
     outline = ellipse(run.paths[row, -1], run.covariances[row, -1])
     axes.fill(*outline.T, color=COLOURS[AOL], alpha=0.15, linewidth=0)
-    axes.plot(*np.vstack([now, outcome.past[row]]).T, color="black", linestyle=":", label="past")
-    axes.plot(*np.vstack([now, outcome.future[row]]).T, color="black", marker=".", label="outcome")
+    axes.plot(*np.vstack([now, truth.past[row]]).T, color="black", linestyle=":", label="past")
+    axes.plot(*np.vstack([now, truth.future[row]]).T, color="black", marker=".", label="outcome")
     for method in (LINE, AOL):
         x, y = np.vstack([now, comparison.paths[method][row]]).T
         _line(axes, x, y, method)

@@ -7,10 +7,10 @@ import numpy as np
 from torch import nn
 
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import SCORED_S, Outcome
+from aol_ros.evaluation.scoring import SCORED_S, GroundTruth
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.ensemble.lines import LINES
-from aol_ros.trajectory.ensemble.pool import MIRROR
+from aol_ros.trajectory.ensemble.pool import MASTER
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.methods import METHODS, Method
@@ -23,29 +23,32 @@ ORACLE_NOTE = "* picks each person's best member after seeing the future: not ac
 class Run:
     """One pass over a recording, keeping what was published and what the members thought."""
 
-    def __init__(self, forecaster: Forecaster, frames: Iterable[Frame], outcome: Outcome) -> None:
-        self.master = np.full_like(outcome.future, np.nan)
+    def __init__(self, forecaster: Forecaster, frames: Iterable[Frame], truth: GroundTruth) -> None:
+        self.master = np.full_like(truth.future, np.nan)
         self.oracle = self.master.copy()
-        self.sample_times = np.zeros(len(outcome.keys))  # on a clock that never leaps
+        self.sample_times = np.zeros(len(truth.keys))  # on a clock that never leaps
         self.times: list[float] = []
         self.shares: list[np.ndarray] = []  # of the lines together, then of each member
-        self.paths, self.covariances = outcome.gather(self._watch(forecaster, frames, outcome))
+        self.paths, self.covariances = truth.gather(self._watch(forecaster, frames, truth))
         self.found = np.isfinite(self.paths[:, 0, 0])
 
     def _watch(
-        self, forecaster: Forecaster, frames: Iterable[Frame], outcome: Outcome
+        self, forecaster: Forecaster, frames: Iterable[Frame], truth: GroundTruth
     ) -> Iterator[tuple[Frame, Forecasts]]:
-        panel = forecaster.panel
+        ensemble = forecaster.ensemble
         for frame, forecasts in run_offline(forecaster, frames):
-            rows, people = outcome.rows(frame, forecasts.ids)
-            windows, extent = forecaster.view.windows[people], max(forecaster.view.size)
-            offsets = panel.members_offsets(windows)[:, :, : len(SCORED_S), :2]
-            members = outcome.now[rows] + offsets * extent
-            errors = np.linalg.norm(members - outcome.future[rows], axis=-1).mean(axis=-1)
+            rows, people = truth.rows(frame, forecasts.ids)
+            windows, extent = (
+                forecaster.observation.windows[people],
+                max(forecaster.observation.size),
+            )
+            offsets = ensemble.members_offsets(windows)[:, :, : len(SCORED_S), :2]
+            members = truth.now[rows] + offsets * extent
+            errors = np.linalg.norm(members - truth.future[rows], axis=-1).mean(axis=-1)
             self.sample_times[rows] = forecaster.scene.clock.time
-            self.master[rows] = members[MIRROR]
+            self.master[rows] = members[MASTER]
             self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
-            weights = np.pad(panel.weights, (0, panel.capacity - len(panel.weights)))
+            weights = np.pad(ensemble.weights, (0, ensemble.capacity - len(ensemble.weights)))
             self.times.append(forecaster.scene.clock.time)
             self.shares.append(np.r_[weights[:LINES].sum(), weights[LINES:]])
             yield frame, forecasts
@@ -54,12 +57,12 @@ class Run:
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    outcome: Outcome
+    truth: GroundTruth
     run: Run  # of AOL
     paths: dict[str, np.ndarray]
 
     def distances(self, method: str) -> np.ndarray:
-        return self.outcome.distances(self.paths[method])[self.run.found]
+        return self.truth.distances(self.paths[method])[self.run.found]
 
     def ratio(self, method: str) -> float:
         line = self.distances(LINE).mean()
@@ -67,7 +70,7 @@ class Comparison:
 
     @property
     def squared_radii(self) -> np.ndarray:
-        misses = self.run.paths - self.outcome.future
+        misses = self.run.paths - self.truth.future
         return squared_radii(misses, self.run.covariances)[self.run.found]
 
     @property
@@ -83,18 +86,18 @@ def compare(
     show: Callable[[Sequence[Frame], str], Iterable[Frame]],
 ) -> Comparison | None:
     """None if nothing can be scored. `show` wraps each pass, for progress."""
-    outcome = Outcome(frames)
+    truth = GroundTruth(frames)
 
     def run(title: str, variant: ForecasterSettings, method: Method | None = None) -> Run:
-        return Run(Forecaster(network, variant, method), show(frames, title), outcome)
+        return Run(Forecaster(network, variant, method), show(frames, title), truth)
 
-    if not outcome.keys or not (aol := run(AOL, settings)).found.any():
+    if not truth.keys or not (aol := run(AOL, settings)).found.any():
         return None
     paths = {
-        LINE: outcome.best_line(aol.found),
+        LINE: truth.best_line(aol.found),
         FROZEN: run(FROZEN, replace(settings, frozen=True)).paths,
         B_AOL: run(B_AOL, replace(settings, frozen=False), METHODS["b_aol"]).paths,
         AOL: aol.paths,
         ORACLE: aol.oracle,
     }
-    return Comparison(name, outcome, aol, paths)
+    return Comparison(name, truth, aol, paths)

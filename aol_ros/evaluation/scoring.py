@@ -33,7 +33,7 @@ class Score:
         return self.error / self.line_error if self.line_error else np.nan
 
 
-class Outcome:
+class GroundTruth:
     """What happened in a recording, at each sighting with 0.9 s of track behind and 1 s ahead."""
 
     def __init__(self, frames: Sequence[Frame]) -> None:

@@ -30,12 +30,12 @@ RECORDED = ("camera_info", "detections", "image/compressed")
 START_TIMEOUT_S = 120
 
 
-class Bench:
+class Harness:
     """The rest of the robot, towards the nodes in one namespace."""
 
     def __init__(self, name: str, stack: ExitStack, log: IO[str]) -> None:
         self.namespace = f"/aol_{os.getpid()}_{name}"
-        self.node = Node("bench", namespace=self.namespace)
+        self.node = Node("harness", namespace=self.namespace)
         stack.callback(self.node.destroy_node)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -104,7 +104,7 @@ def serialised(shot: Shot, size: ImageSize) -> dict[str, tuple[str, bytes]]:
 
 
 @contextmanager
-def benches(*names: str) -> Iterator[list[Bench]]:
+def harnesses(*names: str) -> Iterator[list[Harness]]:
     keep_dds_local()
     with ros(), TemporaryFile("w+") as log, ExitStack() as stack:
-        yield [Bench(name, stack, log) for name in names]
+        yield [Harness(name, stack, log) for name in names]

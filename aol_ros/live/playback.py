@@ -11,7 +11,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from tqdm import tqdm
 
-from aol_ros.live.harness import benches
+from aol_ros.live.harness import harnesses
 from aol_ros.live.processes import AOL
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.messages.sensors import stamp_ns
@@ -30,7 +30,7 @@ READY = {
 DRAIN_S = 1.0
 
 
-class Audience:
+class OutputRecorder:
     def __init__(self, node: Node, video: cv2.VideoWriter) -> None:
         self._video = video
         self.forecasts: dict[int, Forecasts] = {}
@@ -53,19 +53,22 @@ def run_live(
     bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str], rviz: bool
 ) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
     """The frames that were answered with their answers, and how often each label was given."""
-    with benches("live") as (bench,), tqdm(total=len(frames), desc="Playing", unit="frame") as bar:
-        audience = Audience(bench.node, video)
+    with (
+        harnesses("live") as (harness,),
+        tqdm(total=len(frames), desc="Playing", unit="frame") as bar,
+    ):
+        recorder = OutputRecorder(harness.node, video)
         for name in nodes:
-            bench.start_node(name, use_sim_time="true")
+            harness.start_node(name, use_sim_time="true")
         if rviz:
             config = Path(get_package_share_directory("aol_ros"), "config", "aol.rviz")
-            bench.start("rviz2", "-d", str(config), use_sim_time="true")
-        bench.wait(lambda: all(bench.is_listening(name, READY[name]) for name in nodes))
-        bench.start(*AOL, "play", str(bag), "--wait-for", "predictor", "visualizer")
-        while not bench.last_has_ended:
-            bench.spin(0.2)
-            bar.update(len(audience.forecasts) - bar.n)
-        bench.spin(DRAIN_S)
+            harness.start("rviz2", "-d", str(config), use_sim_time="true")
+        harness.wait(lambda: all(harness.is_listening(name, READY[name]) for name in nodes))
+        harness.start(*AOL, "play", str(bag), "--wait-for", "predictor", "visualizer")
+        while not harness.last_has_ended:
+            harness.spin(0.2)
+            bar.update(len(recorder.forecasts) - bar.n)
+        harness.spin(DRAIN_S)
 
-    answers = ((frame, audience.forecasts.get(frame.detections.stamp_ns)) for frame in frames)
-    return [(frame, found) for frame, found in answers if found is not None], audience.labels
+    answers = ((frame, recorder.forecasts.get(frame.detections.stamp_ns)) for frame in frames)
+    return [(frame, found) for frame, found in answers if found is not None], recorder.labels

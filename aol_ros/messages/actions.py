@@ -1,11 +1,11 @@
-"""Features and verdicts to ROS messages, and back."""
+"""Features and labels to ROS messages, and back."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from std_msgs.msg import Header
 
-from aol_ros.action.types import Layout, Verdict
+from aol_ros.action.types import ActionLabel, Layout
 from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PEOPLE
 from aol_ros.messages.predictions import floats
@@ -49,17 +49,17 @@ def to_features(message: FeaturesArray, layout: Layout) -> dict[str, np.ndarray]
 
 
 def to_actions_message(
-    verdicts: Sequence[Verdict], classes: Sequence[str], header: Header
+    labels: Sequence[ActionLabel], classes: Sequence[str], header: Header
 ) -> ActionArray:
     actions = [
         Action(
-            id=verdict.id,
-            label=verdict.label or Action.UNDECIDED,
-            confidence=verdict.confidence,
-            probabilities=floats(verdict.probabilities),
-            observed=verdict.observed,
+            id=each.id,
+            label=each.label or Action.UNDECIDED,
+            confidence=each.confidence,
+            probabilities=floats(each.probabilities),
+            observed=each.observed,
         )
-        for verdict in verdicts
+        for each in labels
     ]
     return ActionArray(header=header, classes=list(classes), actions=actions)
 

@@ -7,7 +7,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from aol_ros.geometry.ground import SPREADS, Ground
-from aol_ros.messages.predictions import Packer, unpack
+from aol_ros.messages.predictions import MessageCache, unpack
 from aol_ros.msg import GroundPrediction, GroundPredictionArray
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.windows import HORIZON_STEPS, STEP_S
@@ -18,7 +18,7 @@ HISTORY_FIELDS = ("history_x", "history_y", "history_z")
 
 class GroundPredictionWriter:
     def __init__(self) -> None:
-        self._pack = Packer(GroundPrediction, FUTURE_FIELDS + SPREADS, HISTORY_FIELDS)
+        self._pack = MessageCache(GroundPrediction, FUTURE_FIELDS + SPREADS, HISTORY_FIELDS)
 
     def __call__(
         self, forecasts: Forecasts, ground: Ground, header: Header

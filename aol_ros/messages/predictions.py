@@ -26,7 +26,7 @@ def to_header(message: Any) -> Header:
     return Header(stamp=stamp, frame_id=message.header.frame_id)
 
 
-class Packer:
+class MessageCache:
     """Fills the messages of single people, and uses them again: making them takes far longer."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Packer:
 
 class PredictionWriter:
     def __init__(self) -> None:
-        self._pack = Packer(Prediction, FUTURE_FIELDS + COVARIANCE_FIELDS, HISTORY_FIELDS)
+        self._pack = MessageCache(Prediction, FUTURE_FIELDS + COVARIANCE_FIELDS, HISTORY_FIELDS)
 
     def __call__(self, forecasts: Forecasts, header: Header) -> PredictionArray:
         futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)

@@ -8,17 +8,17 @@ from aol_ros.common.errors import InputError
 from aol_ros.messages.actions import to_actions_message, to_features
 from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, FeaturesArray
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.inputs import Input
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
 
-class Action:
+class ActionNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
         self._model = ActionModel.load(node.settings[LabellerSettings].model)
         self._labeller = Labeller(self._model, node.settings[LabellerSettings])
-        self._refused = Tally()
+        self._refused = FaultCounter()
         self._actions = node.advertise(ActionArray, "actions")
         Input(node, FeaturesArray, "features", self._on_features, required=True)
         node.checks.append(self._check)
@@ -31,8 +31,8 @@ class Action:
             self._refused.add(cause=f"Refusing features: {error}")
             return
         self._labeller.settings = self._node.settings[LabellerSettings]
-        verdicts = self._labeller.step(stamp_ns(message) / NS_PER_S, features)
-        self._actions.publish(to_actions_message(verdicts, self._model.classes, message.header))
+        labels = self._labeller.step(stamp_ns(message) / NS_PER_S, features)
+        self._actions.publish(to_actions_message(labels, self._model.classes, message.header))
 
     def _check(self, health: Health) -> None:
         health.values["features refused"] = self._refused.count

@@ -9,27 +9,27 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_motion import LONGEST_STEP_NS, MotionEstimator
 from aol_ros.messages.predictions import to_motion_message
 from aol_ros.messages.sensors import stamp_ns
-from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.images import ImageInput, ImageMessage
 from aol_ros.nodes.support.lifecycle import ManagedNode
-from aol_ros.nodes.support.people import People
+from aol_ros.nodes.support.people import PeopleInput
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.people.detections import Detections
 
 
-class CameraMotion:
+class CameraMotionNode:
     def __init__(self, node: ManagedNode) -> None:
         self._estimate = MotionEstimator()
         self._people = Detections.none()
-        self._latest: deque[Picture] = deque(maxlen=1)  # a skipped image only lengthens a step
+        self._latest: deque[ImageMessage] = deque(maxlen=1)  # a skipped image only lengthens a step
         self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
         self._worker = Worker(node, "Estimation", self._measure)
-        self._source = People(node, self._on_people)
-        self._camera = Camera(node, self._on_image)
+        self._source = PeopleInput(node, self._on_people)
+        self._images = ImageInput(node, self._on_image)
 
     def _on_people(self, people: Detections) -> None:
         self._people = people
 
-    def _on_image(self, image: Picture) -> None:
+    def _on_image(self, image: ImageMessage) -> None:
         self._latest.append(image)
         self._worker.wake()
 
@@ -37,7 +37,7 @@ class CameraMotion:
         if not self._latest:
             return
         image, people = self._latest.pop(), self._people
-        if (pixels := self._camera.decode(image)) is None:
+        if (pixels := self._images.decode(image)) is None:
             return
         self._source.image_size = ImageSize(*pixels.shape[1::-1])
         fresh = abs(stamp_ns(image) - people.stamp_ns) <= LONGEST_STEP_NS

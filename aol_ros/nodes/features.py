@@ -6,7 +6,7 @@ import numpy as np
 
 from aol_ros.action.features.crops import around
 from aol_ros.action.features.extractor import Extractor
-from aol_ros.action.features.sampling import PERIOD_S, Rota, Sample, Sampler
+from aol_ros.action.features.sampling import PERIOD_S, CropScheduler, ImageSampler, SampledImage
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.action.types import SCENE
 from aol_ros.common.clock import LATE_NS, NS_PER_S
@@ -14,9 +14,9 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.actions import to_features_message
 from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import FeaturesArray
-from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.images import ImageInput, ImageMessage
 from aol_ros.nodes.support.lifecycle import ManagedNode
-from aol_ros.nodes.support.people import People
+from aol_ros.nodes.support.people import PeopleInput
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.people.detections import Detections
 
@@ -24,26 +24,28 @@ DETECTOR_DELAY_S = 0.5  # the longest that an image waits for its boxes
 NICENESS = 5  # forecasts are more urgent than labels
 
 
-class Features:
+class FeaturesNode:
     def __init__(self, node: ManagedNode) -> None:
         budget = node.settings[BudgetSettings]
         self._extractor = Extractor(node.settings[ExtractorSettings])
-        self._sampler: Sampler[Picture] = Sampler()
-        self._rota = Rota(budget)
-        self._waiting: deque[Sample[Picture]] = deque(maxlen=round(2 * DETECTOR_DELAY_S / PERIOD_S))
+        self._sampler: ImageSampler[ImageMessage] = ImageSampler()
+        self._scheduler = CropScheduler(budget)
+        self._waiting: deque[SampledImage[ImageMessage]] = deque(
+            maxlen=round(2 * DETECTOR_DELAY_S / PERIOD_S)
+        )
         self._boxes: deque[Detections] = deque(maxlen=60)
         # A newer job replaces one that the worker has not begun.
-        self._jobs: deque[tuple[Sample[Picture], Detections | None]] = deque(maxlen=1)
-        self._decoded: tuple[Picture | None, np.ndarray | None] = None, None
+        self._jobs: deque[tuple[SampledImage[ImageMessage], Detections | None]] = deque(maxlen=1)
+        self._decoded: tuple[ImageMessage | None, np.ndarray | None] = None, None
 
         self._features = node.advertise(FeaturesArray, "features")
         self._worker = Worker(node, "Extraction", self._extract, NICENESS)
-        self._people = People(node, self._on_people) if budget.max_people else None
-        self._camera = Camera(node, self._on_image)
+        self._people = PeopleInput(node, self._on_people) if budget.max_people else None
+        self._images = ImageInput(node, self._on_image)
         extractor = self._extractor
         node.get_logger().info(f"Extracting {extractor.layout.extractor} on {extractor.device}")
 
-    def _on_image(self, image: Picture) -> None:
+    def _on_image(self, image: ImageMessage) -> None:
         if sample := self._sampler.offer(stamp_ns(image) / NS_PER_S, image):
             if sample.earlier is None:
                 self._waiting.clear()
@@ -77,16 +79,16 @@ class Features:
             return
         last, earlier = self._decoded
         if sample.earlier is not last:
-            earlier = sample.earlier and self._camera.decode(sample.earlier)
-        if (image := self._camera.decode(sample.image)) is None:
+            earlier = sample.earlier and self._images.decode(sample.earlier)
+        if (image := self._images.decode(sample.image)) is None:
             return
         self._decoded = sample.image, image
         if self._people:
             self._people.image_size = ImageSize(*image.shape[1::-1])
-        pixels = Sample(sample.time, image, earlier, sample.interval)
+        pixels = SampledImage(sample.time, image, earlier, sample.interval)
         features = {SCENE: self._extractor.scene(pixels)}
         if people is not None:
-            for row in self._rota.choose(sample.time, people.ids, people.boxes[:, 3]):
+            for row in self._scheduler.choose(sample.time, people.ids, people.boxes[:, 3]):
                 if region := around(people.boxes[row], image):
                     features[people.ids[row]] = self._extractor.person(pixels, region)
         layout = self._extractor.layout

@@ -23,7 +23,7 @@ from aol_ros.recordings.feed import Feed
 from aol_ros.trajectory.forecasts import Forecasts
 
 
-class Predictor:
+class PredictorNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node, settings = node, node.settings
         self._feed = feed = Feed(

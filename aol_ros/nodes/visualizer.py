@@ -18,7 +18,7 @@ from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.settings import VisualizerSettings
 from aol_ros.nodes.support.diagnostics import Health
-from aol_ros.nodes.support.images import Camera, Picture
+from aol_ros.nodes.support.images import ImageInput, ImageMessage
 from aol_ros.nodes.support.inputs import Input
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
@@ -27,7 +27,7 @@ LABEL_LIFETIME_NS = NS_PER_S
 MARKER_PERIOD_NS = NS_PER_S // 11  # markers are slow to build, and the eye needs no more
 
 
-class Visualizer:
+class VisualizerNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
         self._bridge = CvBridge()
@@ -41,7 +41,7 @@ class Visualizer:
         Input(node, ActionArray, "actions", self._on_actions)
         Input(node, "aol_ros/msg/GroundPredictionArray", "ground_predictions", self._mark)
         Input(node, PredictionArray, "predictions", partial(self._add, PREDICTIONS), required=True)
-        self._camera = Camera(node, partial(self._add, IMAGES))
+        self._images = ImageInput(node, partial(self._add, IMAGES))
         node.retunes.append(self._start_pairing)
         node.checks.append(self._check)
 
@@ -77,11 +77,11 @@ class Visualizer:
         self._unpaired[source] += 1
         self._filters[source].signalMessage(message)
 
-    def _draw(self, image: Picture, predictions: PredictionArray) -> None:
+    def _draw(self, image: ImageMessage, predictions: PredictionArray) -> None:
         self._unpaired = [0, 0]
         if not self._overlay.get_subscription_count():
             return
-        if (pixels := self._camera.decode(image)) is None:
+        if (pixels := self._images.decode(image)) is None:
             return
         drawn = draw_overlay(pixels, to_forecasts(predictions), self._captions(image))
         overlay = self._bridge.cv2_to_imgmsg(drawn, "bgr8")

@@ -7,7 +7,7 @@ import numpy as np
 
 from aol_ros.common.sizes import MAX_PIXELS, MIN_PIXELS
 
-NOT_LEARNED = -1.0  # a score below any `min_confidence`
+UNTRUSTED_SCORE = -1.0  # a score below any `min_confidence`
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from aol_ros.common.clock import StreamClock
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PEOPLE, ImageSize
 from aol_ros.people.coasting import Coasting
-from aol_ros.people.detections import NOT_LEARNED, Detections
+from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 from aol_ros.people.identities import Identities
 from aol_ros.people.mapping import to_image
 from aol_ros.people.settings import DetectorSettings
@@ -44,9 +44,9 @@ class Intake:
         self.people_seen += len(people.ids)
         if (coasted := self._coasted(people)).any():
             self._notices[Notice.COASTED] += int(coasted.sum())
-            people = replace(people, scores=np.where(coasted, NOT_LEARNED, people.scores))
+            people = replace(people, scores=np.where(coasted, UNTRUSTED_SCORE, people.scores))
         if self._unstamped:  # times of arrival jitter too much to learn from
-            people = replace(people, scores=np.full(len(people.ids), NOT_LEARNED))
+            people = replace(people, scores=np.full(len(people.ids), UNTRUSTED_SCORE))
         return people
 
     def _timed(self, found: Detections, arrival_ns: int) -> Detections | None:

@@ -7,11 +7,11 @@ import numpy as np
 
 from aol_ros.common.clock import StreamClock
 from aol_ros.common.notices import Notice
-from aol_ros.geometry.ego_motion import Viewpoint
+from aol_ros.geometry.ego_motion import CameraPose
 from aol_ros.geometry.ground import Ground
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import TransformBuffer
-from aol_ros.people.detections import NOT_LEARNED, Detections
+from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 from aol_ros.people.positions import Positions
 from aol_ros.people.ranging import Ranger
 from aol_ros.people.settings import GroundSettings
@@ -55,11 +55,11 @@ class Locator:
         heading = np.exp(1j * np.arctan2(yx - xy, xx + yy))
         if rotation[2, 2] > SKYWARD:  # as from simulators that name the camera's body frame
             rotation = rotation @ OPTICAL_AXES.T
-        view = Viewpoint(rotation, above, complex(*placement[:2, 3]), heading)
+        view = CameraPose(rotation, above, complex(*placement[:2, 3]), heading)
         with np.errstate(invalid="ignore"):  # NaN stands for the past that a newcomer lacks
             fixes, extrapolated = ranger(self._clock.time, people, lens, view)
         scores, sensor = (
-            self.learnable(np.where(extrapolated, NOT_LEARNED, people.scores)),
+            self.learnable(np.where(extrapolated, UNTRUSTED_SCORE, people.scores)),
             placement[:2, 3],
         )
         return Positions(
@@ -83,7 +83,7 @@ class Locator:
 
     def learnable(self, scores: np.ndarray) -> np.ndarray:
         """Without TF the robot's own motion would be learned as the people's."""
-        return scores if self.lost is None else np.full(len(scores), NOT_LEARNED)
+        return scores if self.lost is None else np.full(len(scores), UNTRUSTED_SCORE)
 
     def floor(self, frame: str, stamp_ns: int, placement: np.ndarray) -> float:
         """The height of the ground in the plane's axes, for a frame that `place` has placed."""

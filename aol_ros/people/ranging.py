@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aol_ros.geometry.ego_motion import Travel, Viewpoint
+from aol_ros.geometry.ego_motion import CameraPose, EgoMotion
 from aol_ros.geometry.lens import Lens
 from aol_ros.people.detections import Detections
 from aol_ros.people.outlines import Outlines
-from aol_ros.people.terrain import FORGET_S, Estimates, Place, Terrain
+from aol_ros.people.terrain import FORGET_S, GroundPrior, Terrain, TerrainEstimates
 
 USUAL_WIDTH_M = 0.6
 WIDTH_DEVIATION = 0.15  # arms and legs swing
@@ -37,7 +37,7 @@ MEMORY = np.dtype(
 )
 
 
-class Fixes(NamedTuple):
+class RangedPeople(NamedTuple):
     """As in Positions."""
 
     points: np.ndarray
@@ -47,16 +47,16 @@ class Fixes(NamedTuple):
 
 
 class Ranger:
-    def __init__(self, places: Sequence[Place], mean_height: float) -> None:
+    def __init__(self, places: Sequence[GroundPrior], mean_height: float) -> None:
         self.terrain = Terrain(places, mean_height)
         self._ids: list[str] = []
         self._memory = np.zeros(0, MEMORY)
         self._usual_width = USUAL_WIDTH_M
-        self._camera = Travel()
+        self._camera = EgoMotion()
 
     def __call__(
-        self, now: float, people: Detections, lens: Lens, view: Viewpoint
-    ) -> tuple[Fixes, np.ndarray]:
+        self, now: float, people: Detections, lens: Lens, view: CameraPose
+    ) -> tuple[RangedPeople, np.ndarray]:
         """The fixes, and for which of them the motion is only extrapolated."""
         novelty = self._camera.follow(now, view)
         known, was = self._recall(now, people.ids)
@@ -85,7 +85,7 @@ class Ranger:
         # What a better height, or another way of ranging, changes is not the person's motion.
         grown = body.heights - was["height"] - outlines.feet * (outlines.reach - was["reach"])
         revised = offsets * grown / body.heights * ~cut
-        revised += self._camera.leap(
+        revised += self._camera.odometry_jump(
             (new["place"] - expected - revised)[known & (was["age"] > SETTLED_S)]
         )
         distrust = np.where(
@@ -102,13 +102,13 @@ class Ranger:
         self._learn_widths(new, known, outlines, outlines.breadth * ranges, self._camera.elapsed)
         self._remember(now, people.ids, new)
         points, corrections = (_pairs(new[field]) for field in ("place", "correction"))
-        return Fixes(points, corrections, jitters * ranges, biases * ranges), known & (
+        return RangedPeople(points, corrections, jitters * ranges, biases * ranges), known & (
             distrust == 1
         )
 
     def forget_places(self) -> None:
         """For when they are no longer in the same frame."""
-        self._memory["time"], self._camera = -np.inf, Travel()
+        self._memory["time"], self._camera = -np.inf, EgoMotion()
 
     def _recall(self, now: float, ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         rows = {name: row for row, name in enumerate(self._ids)}
@@ -138,7 +138,7 @@ class Ranger:
 
 def _partial(
     outlines: Outlines,
-    body: Estimates,
+    body: TerrainEstimates,
     above: float,
     widths: np.ndarray,
     earlier: np.ndarray,

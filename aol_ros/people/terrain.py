@@ -26,7 +26,7 @@ SURPRISE = 4.0  # squared deviations beyond which a person is unusual, or a box 
 LEAST_LOGIT, PEOPLE_MEMORY, MISFIT_DENSITY = -12.0, 0.97, 0.1
 
 
-class Place(NamedTuple):
+class GroundPrior(NamedTuple):
     """How far the ground is likely to be from the plane that TF gives."""
 
     offset: float  # metres
@@ -36,14 +36,14 @@ class Place(NamedTuple):
     bumps: float  # metres, under one person
 
 
-FLOOR = Place(0.005, 0.001, 0.0, 0.0, 0.003)
-STREET = Place(
+FLOOR = GroundPrior(0.005, 0.001, 0.0, 0.0, 0.003)
+STREET = GroundPrior(
     0.07, 0.008, 0.008, 3e-4, 0.04
 )  # or a floor, seen by a camera that TF places roughly
-UNKNOWN = Place(1.0, 0.1, 0.02, 3e-4, 0.04)
+UNKNOWN = GroundPrior(1.0, 0.1, 0.02, 3e-4, 0.04)
 
 
-class Estimates(NamedTuple):
+class TerrainEstimates(NamedTuple):
     heights: np.ndarray
     deviations: np.ndarray  # of the heights
     drops: np.ndarray  # how far below the base frame's plane each person's ground is
@@ -51,7 +51,7 @@ class Estimates(NamedTuple):
 
 
 class Terrain:
-    def __init__(self, places: Sequence[Place], mean_height: float) -> None:
+    def __init__(self, places: Sequence[GroundPrior], mean_height: float) -> None:
         self._mean_height = mean_height
         stature, height = mean_height * STATURE_DEVIATION, mean_height * HEIGHT_DEVIATION
         self._prior = np.square(
@@ -76,7 +76,7 @@ class Terrain:
 
     def update(
         self, now: float, novelty: float, ids: Sequence[str], outlines: Outlines, above: float
-    ) -> Estimates:
+    ) -> TerrainEstimates:
         """The camera is `above` the plane; after a `novelty` of 1 it looks at other ground."""
         elapsed, self._time = now - self._time, now
         self._age(elapsed, novelty)
@@ -93,10 +93,10 @@ class Terrain:
             share = min(1, elapsed / EDGE_TIME_S)
             noise = outlines.edge_noise(ranges) ** 2 / np.where(new, 1, share)
             self._correct(gains[rows], hovering[rows], noise[rows], slots[rows], new[rows], share)
-        (taller, doubts), (drops, drop_doubts) = self._mixed(stature), self._mixed(ground)
-        doubts = np.hypot(doubts, (slots < 0) * HEIGHT_DEVIATION * self._mean_height)
+        (taller, deviations), (drops, drop_deviations) = self._mixed(stature), self._mixed(ground)
+        deviations = np.hypot(deviations, (slots < 0) * HEIGHT_DEVIATION * self._mean_height)
         heights = self._mean_height / (1 - taller / self._mean_height).clip(0.8, 2)
-        return Estimates(heights, doubts, drops, drop_doubts)
+        return TerrainEstimates(heights, deviations, drops, drop_deviations)
 
     def _weights(self) -> np.ndarray:
         return np.exp(self._logits) / np.exp(self._logits).sum()

@@ -13,12 +13,12 @@ from safetensors.numpy import load_file, save_file
 
 from aol_ros.action.features.crops import around
 from aol_ros.action.features.extractor import Extractor
-from aol_ros.action.features.sampling import PERIOD_S, Sampler
+from aol_ros.action.features.sampling import PERIOD_S, ImageSampler
 from aol_ros.action.types import Clip, frames_seen
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.common.sizes import MAX_FEATURES
-from aol_ros.recordings.clip_lists import Boxes, Entry
+from aol_ros.recordings.clip_lists import Boxes, ClipEntry
 from aol_ros.recordings.video import Video
 
 
@@ -27,12 +27,12 @@ def default_cache() -> Path:
 
 
 def extract(
-    extractor: Extractor, entry: Entry, boxes: Boxes | None = None, observe: float = 1
+    extractor: Extractor, entry: ClipEntry, boxes: Boxes | None = None, observe: float = 1
 ) -> Clip:
     """Of the whole image, or around the actor where there is a box. Stops after `observe`."""
     video = Video(entry.path)
     fps, length = entry.fps or video.fps, video.count_frames()
-    sampler: Sampler[np.ndarray] = Sampler()
+    sampler: ImageSampler[np.ndarray] = ImageSampler()
     found = {}
     for number, image in enumerate(islice(video, frames_seen(length, observe))):
         if sample := sampler.offer(number / fps, image):
@@ -49,17 +49,17 @@ class FeatureCache:
         self._extractor, self._folder = extractor, folder
         self.layout = extractor.layout
 
-    def scene(self, entry: Entry) -> Clip:
+    def scene(self, entry: ClipEntry) -> Clip:
         return self._clip(entry, None)
 
-    def person(self, entry: Entry, boxes: Boxes) -> Clip:
+    def person(self, entry: ClipEntry, boxes: Boxes) -> Clip:
         """The actor's features, followed by the whole image's."""
         actor = self._clip(entry, boxes)
         return replace(
             actor, features=self.layout.in_surroundings(actor.features, self.scene(entry).features)
         )
 
-    def _clip(self, entry: Entry, boxes: Boxes | None) -> Clip:
+    def _clip(self, entry: ClipEntry, boxes: Boxes | None) -> Clip:
         facts = (
             self.layout.extractor,
             entry.fps,
@@ -83,7 +83,7 @@ class FeatureCache:
         )
 
 
-def read_own_features(entry: Entry) -> Clip:
+def read_own_features(entry: ClipEntry) -> Clip:
     """A user's own features: an array with a row for each frame, at 15 Hz."""
     expected = "expected finite numbers with a row for each frame, as numpy.save writes them"
     try:

@@ -20,7 +20,7 @@ Boxes = Mapping[int, np.ndarray]  # frame, from 0, to centre x, centre y, width 
 
 
 @dataclass(frozen=True)
-class Entry:
+class ClipEntry:
     path: Path
     label: str = ""
     group: str = ""
@@ -28,7 +28,7 @@ class Entry:
     fps: float | None = None  # where the file does not say, or says wrong
 
 
-def list_folder(folder: Path) -> list[Entry]:
+def list_folder(folder: Path) -> list[ClipEntry]:
     """FOLDER/class/clip, or FOLDER/class/group/clip for clips that must be held out together."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -38,15 +38,17 @@ def list_folder(folder: Path) -> list[Entry]:
             steps = path.relative_to(folder).parts
             hidden = any(step.startswith((".", "__MACOSX")) for step in steps)
             if not hidden and path.suffix.lower() in (*VIDEO_SUFFIXES, OWN_FEATURES):
-                entries.append(Entry(path, steps[0], steps[1] if len(steps) > 2 else str(path)))
+                entries.append(ClipEntry(path, steps[0], steps[1] if len(steps) > 2 else str(path)))
     if not entries:
         raise InputError(f"{folder}: expected a subfolder of videos for each class")
     return entries
 
 
-def list_index(folder: Path, index: Path, *columns: str) -> list[Entry]:
+def list_index(folder: Path, index: Path, *columns: str) -> list[ClipEntry]:
     with read_table(index, "file", "label", *columns) as rows:
-        return [Entry(folder / r["file"], r["label"], r.get("group") or r["file"], r) for r in rows]
+        return [
+            ClipEntry(folder / r["file"], r["label"], r.get("group") or r["file"], r) for r in rows
+        ]
 
 
 def read_boxes(folder: Path, path: Path) -> dict[Path, Boxes]:

@@ -23,7 +23,7 @@ MATRICES = (
 )
 
 
-class Drive:
+class KittiDrive:
     """The left colour camera's calibration, and where the car was at each frame."""
 
     def __init__(self, oxts: Path, calibration: Path) -> None:

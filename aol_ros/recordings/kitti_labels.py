@@ -16,7 +16,7 @@ PEOPLE = ("Pedestrian", "Person", "Person_sitting")
 
 
 @dataclass(frozen=True)
-class Labels:
+class KittiLabels:
     rows: np.ndarray  # as in a MOT file, with frames from 1
     feet: np.ndarray  # (n, 3) in the rectified frame of the reference camera
 
@@ -25,7 +25,7 @@ def is_label(line: str) -> bool:
     return bool(LABEL.fullmatch(line))
 
 
-def read_labels(path: Path) -> Labels:
+def read_labels(path: Path) -> KittiLabels:
     """The pedestrians, sorted by frame and id."""
     with reading(path, "rows of KITTI tracking labels") as lines:
         people = [fields for fields in lines if fields[2] in PEOPLE]
@@ -37,7 +37,7 @@ def read_labels(path: Path) -> Labels:
     table = table[np.lexsort(table.T[::-1])]
     table[:, 0] += 1
     table[:, 4:6] -= table[:, 2:4]
-    return Labels(table[:, :7], table[:, 7:])
+    return KittiLabels(table[:, :7], table[:, 7:])
 
 
 @contextmanager

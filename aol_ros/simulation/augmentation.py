@@ -23,7 +23,7 @@ def shaken(
 ) -> list[Frame]:
     """The recording at a lower rate, from a less steady camera, through a noisier tracker."""
     shake = (Shake.carried if rng.random() < 0.6 else Shake.wheeled)(rng)
-    noise, meter = TrackerNoise.random(rng, size), MotionMeter(rng, size)
+    noise, meter = TrackerNoise.random(rng, size), MotionNoise(rng, size)
     stride = int(rng.integers(1, max(1, int(fps / SLOWEST_FPS)), endpoint=True))
     variant, before = [], np.zeros(2)
     for frame in frames[::stride]:
@@ -40,7 +40,7 @@ def shaken(
 def random_street(rng: np.random.Generator) -> list[Frame]:
     """A tracker's output on a new simulated street."""
     street = Street.random(rng)
-    noise, meter = TrackerNoise.random(rng, street.size), MotionMeter(rng, street.size)
+    noise, meter = TrackerNoise.random(rng, street.size), MotionNoise(rng, street.size)
     # The background: points all over the image, from a few metres away to far off.
     rays = (rng.random((24, 2)) - 0.5) * street.size / street.focal
     points = (
@@ -61,7 +61,7 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
     return frames
 
 
-class MotionMeter:
+class MotionNoise:
     """Camera motion as a robot gets it: absent, noisy, or a frame behind the detections."""
 
     def __init__(self, rng: np.random.Generator, size: ImageSize) -> None:

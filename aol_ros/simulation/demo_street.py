@@ -10,7 +10,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.recordings.shots import Shot
 from aol_ros.simulation.camera_shake import Shake
 from aol_ros.simulation.rendering import render
-from aol_ros.simulation.street import Context, Street
+from aol_ros.simulation.street import CameraMode, Street
 from aol_ros.simulation.tracker_noise import TrackerNoise
 
 FPS = 15
@@ -22,9 +22,9 @@ def demo_shots(count: int, seed: int) -> Iterator[Shot]:
     rng = np.random.default_rng(seed)
     street = Street(
         contexts=[
-            Context(1.2, 0.0, Shake(rng, wander=0.05, gait=0.008, tremor=0.001)),
-            Context(0.0, 0.3, Shake.fixed(rng)),
-            Context(2.5, -0.1, Shake(rng, wander=0.03, gait=0, tremor=0.002)),
+            CameraMode(1.2, 0.0, Shake(rng, wander=0.05, gait=0.008, tremor=0.001)),
+            CameraMode(0.0, 0.3, Shake.fixed(rng)),
+            CameraMode(2.5, -0.1, Shake(rng, wander=0.03, gait=0, tremor=0.002)),
         ],
         context_seconds=10,
         fps=FPS,

@@ -21,7 +21,7 @@ TO_ODOM = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # x along the street, y
 
 
 @dataclass(frozen=True)
-class Context:
+class CameraMode:
     """One way of moving the camera."""
 
     speed: float  # m/s along the street
@@ -29,7 +29,7 @@ class Context:
     shake: Shake
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Context":
+    def random(cls, rng: np.random.Generator) -> "CameraMode":
         kind = rng.random()
         if kind < 0.55:
             return cls(rng.uniform(0.5, 1.6), rng.normal(0, 0.15), Shake.carried(rng))
@@ -78,7 +78,7 @@ class Moment:
 
 @dataclass(frozen=True)
 class Street:
-    contexts: Sequence[Context]
+    contexts: Sequence[CameraMode]
     context_seconds: float
     fps: float
     size: ImageSize
@@ -92,7 +92,7 @@ class Street:
     def random(cls, rng: np.random.Generator) -> "Street":
         size = [ImageSize(640, 480), ImageSize(1280, 720), ImageSize(1240, 376)][rng.integers(3)]
         return cls(
-            contexts=[Context.random(rng) for _ in range(2)],
+            contexts=[CameraMode.random(rng) for _ in range(2)],
             context_seconds=rng.uniform(8, 25),
             fps=float(rng.choice([5, 7, 10, 10, 14, 15, 15, 20, 25, 30, 30, 60])),
             size=size,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.trajectory.observation import View
+from aol_ros.trajectory.observation import Observation
 
 CHI2_90 = 4.605  # the squared Mahalanobis radius that holds 90% of a 2-D Gaussian
 SMALLEST_SHARE = 0.1  # of its present size, below which no forecast box shrinks
@@ -25,27 +25,27 @@ class Forecasts:
     @classmethod
     def of(
         cls,
-        view: View,
+        observation: Observation,
         offsets: np.ndarray,
         covariances: np.ndarray,
         member: int,
         training_rounds: int,
     ) -> "Forecasts":
-        extent, dims = max(view.size), view.states.shape[1]
-        now = (view.states + view.corrections)[:, None]
+        extent, dims = max(observation.size), observation.states.shape[1]
+        now = (observation.states + observation.corrections)[:, None]
         futures = now + offsets * extent
         futures[..., 2:] = np.maximum(futures[..., 2:], SMALLEST_SHARE * now[..., 2:])
 
-        past = now + (view.windows[..., :dims] - view.windows[:, -1:, :dims]) * extent
-        lengths = 1 + (view.windows[..., dims] > 0.999).sum(axis=1)
+        past = now + (observation.windows[..., :dims] - observation.windows[:, -1:, :dims]) * extent
+        lengths = 1 + (observation.windows[..., dims] > 0.999).sum(axis=1)
         histories = [states[-k:] for states, k in zip(past, lengths.tolist(), strict=True)]
         covariances = covariances * extent**2
-        if view.doubts is not None:
-            covariances += view.doubts[:, None]
+        if observation.range_covariances is not None:
+            covariances += observation.range_covariances[:, None]
         spreads = covariances.astype(np.float32)
         spreads[..., ::2] += LEAST_VARIANCE
         return cls(
-            view.ids, histories, futures.astype(np.float32), spreads, member, training_rounds
+            observation.ids, histories, futures.astype(np.float32), spreads, member, training_rounds
         )
 
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from aol_ros.trajectory import windows as w
 from aol_ros.trajectory.learning.losses import displacement_loss
-from aol_ros.trajectory.scene import ImageScene
+from aol_ros.trajectory.scene import ImageWindowBuilder
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space
 
@@ -14,8 +14,8 @@ class ImageSpace(Space):
     def __init__(self, channels: int) -> None:
         super().__init__(4, channels, w.PAST_S, w.AHEAD_S, w.CAMERA, line_trust=1, exit_span=0.3)
 
-    def scene(self, settings: ForecasterSettings) -> ImageScene:
-        return ImageScene(settings, with_pose=self.channels > w.CHANNELS)
+    def scene(self, settings: ForecasterSettings) -> ImageWindowBuilder:
+        return ImageWindowBuilder(settings, with_pose=self.channels > w.CHANNELS)
 
     def mirrored(self, windows: np.ndarray) -> np.ndarray:
         return w.mirrored(windows)

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class View:
+class Observation:
     """The people of one frame who were also seen before it."""
 
     time: float
@@ -17,6 +17,6 @@ class View:
     windows: np.ndarray  # in units of the longer side of `size`
     size: tuple[float, float]
     corrections: np.ndarray | float = 0.0  # (n, dims) added to states when they are published
-    doubts: np.ndarray | None = (
+    range_covariances: np.ndarray | None = (
         None  # (n, 3) covariances of errors that no later sighting will reveal
     )

@@ -7,7 +7,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import CameraPath
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
-from aol_ros.trajectory.observation import View
+from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.poses import POSE_CHANNELS, relative_poses
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
@@ -20,7 +20,7 @@ JUMP_IMAGES_PER_S = 1.0
 JUMP_SIZE_RATIO = 3.0
 
 
-class ImageScene:
+class ImageWindowBuilder:
     """Expects boxes that have an area, and ids that are unique."""
 
     def __init__(self, settings: ForecasterSettings, with_pose: bool = False) -> None:
@@ -35,7 +35,7 @@ class ImageScene:
         )
         self._size = self._guess_size()
 
-    def observe(self, frame: Frame) -> View:
+    def observe(self, frame: Frame) -> Observation:
         detections = frame.detections
         for step in frame.motion:
             self._camera.add(step)
@@ -61,10 +61,10 @@ class ImageScene:
         fitting = (size for size in USUAL_SIZES if (self._reach <= size).all())
         return ImageSize(*next(fitting, USUAL_SIZES[-1]))
 
-    def _view(self, detections: Detections, rows: np.ndarray, columns: np.ndarray) -> View:
+    def _view(self, detections: Detections, rows: np.ndarray, columns: np.ndarray) -> Observation:
         camera = self._camera.between(detections.stamp_ns, self._past)
         times = self.clock.time + self._past
-        return View(
+        return Observation(
             time=self.clock.time,
             ids=tuple(detections.ids[row] for row in rows.tolist()),
             serials=self.tracks.serials[columns],

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from aol_ros.common.clock import StreamClock
-from aol_ros.trajectory.observation import View
+from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
 
@@ -20,7 +20,7 @@ class Scene(Protocol):
     clock: StreamClock
     tracks: Tracks
 
-    def observe(self, frame: Any) -> View: ...
+    def observe(self, frame: Any) -> Observation: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 from aol_ros.action.features import inception, motion
 from aol_ros.action.features.crops import Region, busiest, cut, whole
 from aol_ros.action.features.inception_weights import find_weights
-from aol_ros.action.features.sampling import Sample
+from aol_ros.action.features.sampling import SampledImage
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.types import Layout, Part
 from aol_ros.common.devices import choose_device
@@ -46,20 +46,20 @@ class Extractor:
         self.layout = Layout(f"inception_v3.{fingerprint}+motion.{VERSION}", PARTS)
         self._flow = motion.OpticalFlow()
 
-    def scene(self, sample: Sample[np.ndarray]) -> np.ndarray:
+    def scene(self, sample: SampledImage[np.ndarray]) -> np.ndarray:
         """The features of a BGR image."""
         features, flow = self._describe(sample, whole(sample.image))
         if flow is None:
             return np.r_[features, np.full(CLOSE_UP.length, np.nan, dtype=np.float32)]
         return np.r_[features, self._look(sample.image, busiest(flow, sample.image))]
 
-    def person(self, sample: Sample[np.ndarray], region: Region) -> np.ndarray:
+    def person(self, sample: SampledImage[np.ndarray], region: Region) -> np.ndarray:
         """Without a close-up, since the region is one."""
         features, _ = self._describe(sample, region)
         return np.r_[features, np.full(CLOSE_UP.length, np.nan, dtype=np.float32)]
 
     def _describe(
-        self, sample: Sample[np.ndarray], region: Region
+        self, sample: SampledImage[np.ndarray], region: Region
     ) -> tuple[np.ndarray, np.ndarray | None]:
         image, earlier = sample.image, sample.earlier
         flow, moves = None, np.full(motion.MOTION_FEATURES, np.nan)

@@ -19,7 +19,7 @@ class Quantised(NamedTuple):
     unit: np.ndarray  # per channel, the value that one count stands for
 
 
-class Graph:
+class OnnxBuilder:
     """Each channel's unit is folded into the next kernel, so ONNX sees a scale of 1 throughout."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class CpuInception:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
-        graph = Graph()
+        graph = OnnxBuilder()
         maps = inception(graph, weights, Quantised(INPUT, np.full(3, 1 / 127.5)))
         output = graph.add("Concat", *map(graph.average, maps), axis=1)
         ends = (

@@ -10,7 +10,7 @@ from torch.nn import functional
 from aol_ros.action.features.inception import Convolution, inception
 
 
-class Graph:
+class FxBuilder:
     """Records the operations once, so that weights are folded and moved to the device once."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Graph:
 
 class TorchInception:
     def __init__(self, weights: dict[str, np.ndarray], device: str) -> None:
-        recorder = Graph()
+        recorder = FxBuilder()
         maps = inception(recorder, weights, recorder.graph.placeholder("x"))
         recorder.graph.output(maps)
         self._network = fx.GraphModule(recorder.layers, recorder.graph).to(device)

@@ -16,29 +16,31 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Sample(Generic[T]):
+class SampledImage(Generic[T]):
     time: float
     image: T
     earlier: T | None  # the image to measure motion against
     interval: float
 
 
-class Sampler(Generic[T]):
+class ImageSampler(Generic[T]):
     """Thins any camera to about 15 Hz by its stamps."""
 
     def __init__(self) -> None:
         self._last: tuple[float, T] | None = None
 
-    def offer(self, time: float, image: T) -> Sample[T] | None:
+    def offer(self, time: float, image: T) -> SampledImage[T] | None:
         before, earlier = self._last or (-np.inf, None)
         interval = time - before
         if -LONGEST_FLOW_S < interval < 0.85 * PERIOD_S:
             return None
         self._last = time, image
-        return Sample(time, image, earlier if 0 < interval <= LONGEST_FLOW_S else None, interval)
+        return SampledImage(
+            time, image, earlier if 0 < interval <= LONGEST_FLOW_S else None, interval
+        )
 
 
-class Rota:
+class CropScheduler:
     """People take turns; the closer they are, the more often."""
 
     def __init__(self, settings: BudgetSettings) -> None:

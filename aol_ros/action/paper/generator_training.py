@@ -9,7 +9,7 @@ from torch.nn.functional import mse_loss, softplus
 from tqdm import trange
 
 from aol_ros.action.paper.generators import Generator
-from aol_ros.action.paper.optimizer import Descent
+from aol_ros.action.paper.optimizer import DecayingAdam
 from aol_ros.action.types import Clip
 from aol_ros.common.errors import InputError
 
@@ -32,7 +32,10 @@ def train_generator(
 
     steps = max(1, round(effort * cell.training_steps))
     critic = nn.Sequential(nn.Linear(cell.width, 64), nn.LeakyReLU(0.2), nn.Linear(64, 1))
-    descent, critic_descent = Descent(cell.parameters(), steps), Descent(critic.parameters(), steps)
+    optimizer, critic_optimizer = (
+        DecayingAdam(cell.parameters(), steps),
+        DecayingAdam(critic.parameters(), steps),
+    )
     for _ in trange(steps, desc="Generator", unit="step", delay=2, mininterval=2, leave=False):
         rows = starts[torch.randint(len(starts), (BATCH_SIZE,))] + torch.arange(cell.context + 1)
         columns = generator.columns[torch.randint(len(generator.columns), (BATCH_SIZE,))]
@@ -42,6 +45,6 @@ def train_generator(
         loss = L2_WEIGHT * mse_loss(generated, real)
         if adversarial:  # softplus(-z) is -log(sigmoid(z))
             mistakes = softplus(-critic(real)) + softplus(critic(generated.detach()))
-            critic_descent.step(mistakes.mean())
+            critic_optimizer.step(mistakes.mean())
             loss = loss + ADVERSARIAL_WEIGHT * softplus(-critic(generated)).mean()
-        descent.step(loss)
+        optimizer.step(loss)

@@ -10,7 +10,7 @@ DECAY = 0.9
 DECAYS = 10  # in a whole training; the paper gives no period
 
 
-class Descent:
+class DecayingAdam:
     def __init__(self, parameters: Iterable[nn.Parameter], steps: int) -> None:
         self._optimizer = torch.optim.Adam(parameters, LEARNING_RATE, fused=True)
         self._schedule = torch.optim.lr_scheduler.ExponentialLR(

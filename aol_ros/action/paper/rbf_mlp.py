@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from tqdm import trange
 
-from aol_ros.action.paper.optimizer import Descent
+from aol_ros.action.paper.optimizer import DecayingAdam
 from aol_ros.action.paper.rbf import Kernels
 from aol_ros.action.types import Clip, Part
 
@@ -45,10 +45,10 @@ class RbfMlp(nn.Module):
         labels = torch.tensor([self._classes.index(c.label) for c in clips for _ in c.frames])
         self.mean, self.spread = x.mean(dim=0), x.std(dim=0) + 1e-3
         steps = max(1, round(effort * TRAINING_STEPS))
-        descent = Descent(self.parameters(), steps)
+        optimizer = DecayingAdam(self.parameters(), steps)
         for _ in trange(steps, desc="Classifier", unit="step", delay=2, mininterval=2, leave=False):
             rows = torch.randint(len(x), (BATCH_SIZE,))
-            descent.step(cross_entropy(self._logits(x[rows]), labels[rows]))
+            optimizer.step(cross_entropy(self._logits(x[rows]), labels[rows]))
 
     def _logits(self, features: Tensor) -> Tensor:
         return self.layers((features[..., : self._length] - self.mean) / self.spread)

@@ -19,7 +19,7 @@ from aol_ros.action.features.inception_weights import find_weights
 from aol_ros.action.features.sampling import PERIOD_S
 from aol_ros.action.model import ActionModel
 from aol_ros.action.recipes import PAPER
-from aol_ros.action.recognizer import Evidence, Recognizer, Tuning
+from aol_ros.action.recognizer import FrameHistory, Recognizer, Tuning
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.types import Clip
 from aol_ros.benchmarks.plaza import SIZE, plaza
@@ -39,7 +39,7 @@ ACTORS, HISTORY_FRAMES = 10, 45
 
 
 @dataclass(frozen=True)
-class Pair:
+class Timing:
     work: str
     ours: float
     beside: float
@@ -66,7 +66,7 @@ def crowd(people: int) -> Iterator[Frame]:
 def fill(pool: Pool) -> Pool:
     """With members that all differ."""
     for place in range(pool.size, pool.capacity):
-        pool.keep_mirror(place)
+        pool.copy_master(place)
         for weights in pool.member(place).values():
             weights *= 1 + 0.001 * place
     return pool
@@ -74,12 +74,12 @@ def fill(pool: Pool) -> Pool:
 
 def full_forecaster(name: str = "motion", members: int = MEMBERS) -> Forecaster:
     forecaster = Forecaster(load_network(name), ForecasterSettings(pool_size=members))
-    fill(forecaster.panel.pool)
-    forecaster.panel.weights = np.pad(forecaster.panel.weights, (0, members - 2))
+    fill(forecaster.ensemble.pool)
+    forecaster.ensemble.weights = np.pad(forecaster.ensemble.weights, (0, members - 2))
     return forecaster
 
 
-def pools() -> Iterator[Pair]:
+def pools() -> Iterator[Timing]:
     windows = harvest(islice(crowd(PEOPLE), WARM_UP_FRAMES)).windows[-PEOPLE:]
     pool = fill(Pool(load_network("lstm"), MEMBERS))
     loop = PapersLoop([pool.member(place) for place in range(MEMBERS)])
@@ -87,11 +87,13 @@ def pools() -> Iterator[Pair]:
     looped, batched, step = side_by_side(
         lambda: loop(windows), lambda: pool.forecast(windows), _stepping(PEOPLE, MEMBERS)[0]
     )
-    yield Pair("LSTM pool / the paper's loop", batched, looped, remark=f"{difference:.0e} px apart")
-    yield Pair("whole step / the paper's loop", step, looped)
+    yield Timing(
+        "LSTM pool / the paper's loop", batched, looped, remark=f"{difference:.0e} px apart"
+    )
+    yield Timing("whole step / the paper's loop", step, looped)
 
 
-def scaling() -> Iterator[Pair]:
+def scaling() -> Iterator[Timing]:
     sizes = {
         "": (PEOPLE, MEMBERS),
         "500 people / 50": (500, MEMBERS),
@@ -100,11 +102,11 @@ def scaling() -> Iterator[Pair]:
     steps, memory = zip(*(_stepping(*size) for size in sizes.values()), strict=True)
     times = side_by_side(*steps)
     for name, time, held in list(zip(sizes, times, memory, strict=True))[1:]:
-        yield Pair(f"step, {name}", time, times[0])
-        yield Pair(f"memory, {name}", held, memory[0], "MB")
+        yield Timing(f"step, {name}", time, times[0])
+        yield Timing(f"memory, {name}", held, memory[0], "MB")
 
 
-def inception(images: Sequence[np.ndarray]) -> Iterator[Pair]:
+def inception(images: Sequence[np.ndarray]) -> Iterator[Timing]:
     weights = load_file(find_weights(ExtractorSettings().inception))
     ours, eager = CpuInception(weights, threads=1), TorchInception(weights, "cpu")
     batch = np.array(
@@ -113,10 +115,10 @@ def inception(images: Sequence[np.ndarray]) -> Iterator[Pair]:
     found, exact = (torch.from_numpy(run(batch)[:, :2048]) for run in (ours, eager))
     remark = f"cosine {torch.cosine_similarity(found, exact).min():.3f} at least"
     times = side_by_side(lambda: ours(batch[:1]), lambda: eager(batch[:1]))
-    yield Pair("Inception / torch in fp32", times[0], times[1], remark=remark)
+    yield Timing("Inception / torch in fp32", times[0], times[1], remark=remark)
 
 
-def actions() -> Iterator[Pair]:
+def actions() -> Iterator[Timing]:
     model = ActionModel.load()
     paper = Recognizer(PAPER, model.layout.parts, model.classes).eval()
     paper.tuning = Tuning(memory=3, lookahead=3)  # untrained, which takes no less time
@@ -127,16 +129,16 @@ def actions() -> Iterator[Pair]:
         young, old = (_updating(recognizer, features, n) for n in (2 * HISTORY_FRAMES, 600))
         times = side_by_side(young, old, partial(_rerun, recognizer, clip))
         remark = f"{times[1]:.1f} ms after 40 s more"
-        yield Pair(f"{name} action model / rerun 3 s", times[0], times[2], remark=remark)
+        yield Timing(f"{name} action model / rerun 3 s", times[0], times[2], remark=remark)
 
 
-def camera_motion(images: Sequence[np.ndarray]) -> Iterator[Pair]:
+def camera_motion(images: Sequence[np.ndarray]) -> Iterator[Timing]:
     def estimating(estimate: Callable[..., object]) -> Callable[[], object]:
         pictures = enumerate(cycle([*images, *images[-2:0:-1]]))
         return lambda: estimate((shot := next(pictures))[0] * 10**7, shot[1], np.empty((0, 4)))
 
     times = side_by_side(estimating(MotionEstimator()), estimating(FullSizeMotion()))
-    yield Pair("camera motion / full size", times[0], times[1])
+    yield Timing("camera motion / full size", times[0], times[1])
 
 
 def _stepping(people: int, members: int) -> tuple[Callable[[], object], float]:
@@ -149,7 +151,7 @@ def _stepping(people: int, members: int) -> tuple[Callable[[], object], float]:
         forecaster.master.train()
     arrays = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    tensors = sum(each.nbytes for each in forecaster.panel.pool.weights.values())
+    tensors = sum(each.nbytes for each in forecaster.ensemble.pool.weights.values())
     return lambda: forecaster.step(next(frames)), (arrays + tensors) / 1e6
 
 
@@ -159,7 +161,7 @@ def _rerun(recognizer: Recognizer, clip: Clip) -> None:
 
 
 def _updating(recognizer: Recognizer, features: np.ndarray, frames: int) -> Callable[[], object]:
-    subjects, times = [Evidence() for _ in range(ACTORS)], iter(np.arange(10**6) * PERIOD_S)
+    subjects, times = [FrameHistory() for _ in range(ACTORS)], iter(np.arange(10**6) * PERIOD_S)
 
     def update() -> np.ndarray:
         return recognizer.update(subjects, next(times), features[:ACTORS])

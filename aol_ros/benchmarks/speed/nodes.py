@@ -12,7 +12,7 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Image
 
 from aol_ros.benchmarks.plaza import SIZE, plaza
-from aol_ros.live.harness import Bench, benches, serialised
+from aol_ros.live.harness import Harness, harnesses, serialised
 from aol_ros.live.playback import READY
 from aol_ros.msg import PredictionArray
 
@@ -22,26 +22,26 @@ IDLE_S = 10
 IMAGES = 300
 
 
-class Timed:
+class TimedNode:
     """Something that answers detections."""
 
-    def __init__(self, bench: Bench, people: int) -> None:
-        self.bench = bench
+    def __init__(self, harness: Harness, people: int) -> None:
+        self.harness = harness
         self._shots = plaza(people, FPS)
         self._answered_at: list[float] = []
-        bench.node.create_subscription(PredictionArray, "predictions", self._note, 100, raw=True)
+        harness.node.create_subscription(PredictionArray, "predictions", self._note, 100, raw=True)
 
     def first_answer(self) -> None:
         messages = serialised(next(self._shots), SIZE)
 
         def answered() -> bool:
-            self.bench.send(messages)
-            self.bench.spin(0.05)
+            self.harness.send(messages)
+            self.harness.spin(0.05)
             return bool(self._answered_at)
 
-        self.bench.wait(answered)
+        self.harness.wait(answered)
         self.answered_at = self._answered_at[0]
-        self.bench.spin(0.5)
+        self.harness.spin(0.5)
 
     def delays(self, seconds: float) -> list[float]:
         """In milliseconds, from sending each message to having the bytes of its answer."""
@@ -51,12 +51,12 @@ class Timed:
         for index, messages in enumerate(ready):
             # A camera's calibration and TF come a detector's delay before the boxes.
             detections = {"detections": messages.pop("detections")}
-            self.bench.spin(started + (index + 0.7) / FPS - monotonic())
-            self.bench.send(messages)
-            self.bench.spin(started + (index + 1) / FPS - monotonic())
+            self.harness.spin(started + (index + 0.7) / FPS - monotonic())
+            self.harness.send(messages)
+            self.harness.spin(started + (index + 1) / FPS - monotonic())
             sent_at.append(monotonic())
-            self.bench.send(detections)
-        self.bench.spin(2, lambda: len(self._answered_at) == len(sent_at))
+            self.harness.send(detections)
+        self.harness.spin(2, lambda: len(self._answered_at) == len(sent_at))
         # After a message that was shed, the later ones count as that much later.
         self._answered_at += [monotonic()] * (len(sent_at) - len(self._answered_at))
         return (1000 * np.subtract(self._answered_at, sent_at)).tolist()
@@ -67,8 +67,8 @@ class Timed:
 
 def latencies(people: int, states: tuple[Path, Path]) -> tuple[dict[str, np.ndarray], float, float]:
     """The delays of each, and the learning one's seconds to a first answer and megabytes."""
-    with benches("learning", "frozen", "echo") as three:
-        timed = {bench.namespace.split("_")[-1]: Timed(bench, people) for bench in three}
+    with harnesses("learning", "frozen", "echo") as three:
+        timed = {harness.namespace.split("_")[-1]: TimedNode(harness, people) for harness in three}
         started, process = monotonic(), three[0].start_node("predictor", state_file=states[0])
         timed["learning"].first_answer()
         start_up = timed["learning"].answered_at - started
@@ -84,13 +84,13 @@ def latencies(people: int, states: tuple[Path, Path]) -> tuple[dict[str, np.ndar
 
 def idle_loads() -> dict[str, float]:
     """The share of a core that each node takes while nothing arrives."""
-    with benches("idle") as (bench,):
-        processes = {name: bench.start_node(name) for name in READY}
-        bench.wait(lambda: all(bench.is_listening(*each) for each in READY.items()))
-        bench.spin(2)
+    with harnesses("idle") as (harness,):
+        processes = {name: harness.start_node(name) for name in READY}
+        harness.wait(lambda: all(harness.is_listening(*each) for each in READY.items()))
+        harness.spin(2)
         for process in processes.values():
             process.cpu_percent()
-        bench.spin(IDLE_S)
+        harness.spin(IDLE_S)
         return {name: process.cpu_percent() / 100 for name, process in processes.items()}
 
 
@@ -99,16 +99,16 @@ def images_delivered(reliable: bool) -> int:
     pixels = np.random.default_rng(0).bytes(3 * SIZE.width * SIZE.height)
     image = Image(**SIZE._asdict(), encoding="bgr8", step=3 * SIZE.width, data=array("B", pixels))
     data, nodes = serialize_message(image), ("camera_motion", "visualizer")
-    with benches("images") as (bench,):
+    with harnesses("images") as (harness,):
         qos = QoSProfile(depth=5) if reliable else qos_profile_sensor_data
-        camera = bench.node.create_publisher(Image, "image", qos)
+        camera = harness.node.create_publisher(Image, "image", qos)
         for node in nodes:
-            bench.start_node(node)
-        bench.wait(lambda: camera.get_subscription_count() == len(nodes))
-        bench.spin(1)
+            harness.start_node(node)
+        harness.wait(lambda: camera.get_subscription_count() == len(nodes))
+        harness.spin(1)
         started = monotonic()
         for index in range(IMAGES):
-            bench.spin(started + index / FPS - monotonic())
+            harness.spin(started + index / FPS - monotonic())
             camera.publish(data)
-        bench.spin(2.5)
-        return min(int(bench.health[node].get("image received", 0)) for node in nodes)
+        harness.spin(2.5)
+        return min(int(harness.health[node].get("image received", 0)) for node in nodes)

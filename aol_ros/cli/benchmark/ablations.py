@@ -8,7 +8,7 @@ from aol_ros.benchmarks.streams import eth_streams
 from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.methods import METHODS, Method
 from aol_ros.trajectory.networks.loading import load_network
@@ -27,7 +27,7 @@ def run(options: Namespace) -> None:
     print(f"{'error over the line':28} {'mean':>7} {'worst':>7}")
     for name, method in variants.items():
         scores = (
-            Outcome(frames).score(run_offline(Forecaster(network, settings, method), frames))
+            GroundTruth(frames).score(run_offline(Forecaster(network, settings, method), frames))
             for frames in progress(recordings, name, "stream")
         )
         ratios = [score.ratio for score in scores if score]

@@ -10,7 +10,7 @@ from aol_ros.benchmarks.streams import benchmark_streams
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.frames import Frame
 from aol_ros.recordings.camera_motion import FilmedRecording, with_motion_table
 from aol_ros.recordings.datasets import video_streams
@@ -28,11 +28,9 @@ def run(options: Namespace) -> None:
     network = load_network()
     print(f"{'error over the line':20} {'samples':>8} {'boxes alone':>12} {'with motion':>12}")
     for name, frames in _streams(options.data):
-        outcome = Outcome(frames)
+        truth = GroundTruth(frames)
         blind, seeing = (
-            outcome.score(
-                run_offline(Forecaster(network, ForecasterSettings()), show_pass(f, name))
-            )
+            truth.score(run_offline(Forecaster(network, ForecasterSettings()), show_pass(f, name)))
             for f in ([replace(frame, motion=()) for frame in frames], frames)
         )
         if blind and seeing:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from aol_ros.benchmarks.eth_ucy import HISTORY_S, SCENES, Windows
+from aol_ros.benchmarks.eth_ucy import HISTORY_S, SCENES, EthUcyProtocol
 from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
 from aol_ros.evaluation.offline import run_offline
@@ -51,11 +51,11 @@ def run(options: Namespace) -> None:
 
 
 def _test(network: nn.Module, file: Walks) -> np.ndarray:
-    windows, frames = Windows(file.rows), to_positions(file.rows)
-    errors = [windows.constant_velocity()]
+    protocol, frames = EthUcyProtocol(file.rows), to_positions(file.rows)
+    errors = [protocol.constant_velocity()]
     for frozen in (True, False):
         forecaster = Forecaster(network, replace(SETTINGS, frozen=frozen))
-        errors.append(windows.score(run_offline(forecaster, progress(frames, "Testing", "frame"))))
+        errors.append(protocol.score(run_offline(forecaster, progress(frames, "Testing", "frame"))))
     return np.hstack(errors)
 
 

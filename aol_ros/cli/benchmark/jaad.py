@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from aol_ros.benchmarks.jaad import HISTORY_S, Windows, read_videos
+from aol_ros.benchmarks.jaad import HISTORY_S, JaadProtocol, read_videos
 from aol_ros.benchmarks.splicing import splice
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
@@ -30,17 +30,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     frames, _ = splice(read_videos(options.data, "test"))
-    windows, settings = Windows(frames), ForecasterSettings(history=HISTORY_S)
+    protocol, settings = JaadProtocol(frames), ForecasterSettings(history=HISTORY_S)
 
     def report(name: str, errors: np.ndarray) -> None:
         print(f"{name:44}", *(f"{error:7.0f}" for error in errors), flush=True)
 
     def measure(name: str, network: nn.Module, frozen: bool) -> None:
         forecaster = Forecaster(network, replace(settings, frozen=frozen))
-        report(name, windows.score(run_offline(forecaster, show_pass(frames, "Testing"))))
+        report(name, protocol.score(run_offline(forecaster, show_pass(frames, "Testing"))))
 
-    print(f"{f'MSE in {len(windows)} windows, at':44}   0.5 s     1 s   1.5 s")
-    report("constant velocity", windows.constant_velocity())
+    print(f"{f'MSE in {len(protocol)} windows, at':44}   0.5 s     1 s   1.5 s")
+    report("constant velocity", protocol.constant_velocity())
     network = load_network()
     measure("shipped weights, frozen", network, frozen=True)
     measure("shipped weights, adapting online", network, frozen=False)

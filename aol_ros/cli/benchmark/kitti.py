@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from torch import nn
 
-from aol_ros.benchmarks.kitti import Truth
+from aol_ros.benchmarks.kitti import KittiProtocol
 from aol_ros.benchmarks.streams import sequence_streams
 from aol_ros.cli.support.options import add_data, add_settings, read_settings
 from aol_ros.cli.support.progress import progress
@@ -16,7 +16,7 @@ from aol_ros.evaluation.offline import run_offline
 from aol_ros.recordings.bags.recording import GroundRecording
 from aol_ros.recordings.bags.writer import mot_shots, write_bag
 from aol_ros.recordings.datasets import Stream
-from aol_ros.recordings.kitti_drive import Drive
+from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.kitti_labels import read_labels
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import configured_network
@@ -57,20 +57,20 @@ def run(options: Namespace) -> None:
 
 def _measure(stream: Stream, network: nn.Module, settings: ForecasterSettings) -> list[str]:
     folder, tracks = stream.tracks.parent, stream.open()
-    drive = Drive(folder / "oxts.txt", folder / "calib.txt")
+    drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")
     with TemporaryDirectory() as scratch:  # the way that a user's data goes
         write_bag(Path(scratch, "bag"), mot_shots(tracks, None, drive), stream.size)
         located = list(GroundRecording(Path(scratch, "bag")))
-    truth = Truth(read_labels(folder / "label_people.txt"), drive, list(tracks), located)
-    cells = [f"{len(truth.range_errors):7}"]
-    if len(truth.range_errors):
-        cells += [f"{np.median(truth.range_errors):7.1%}", f"{len(truth):7}"]
-    if len(truth):
+    protocol = KittiProtocol(read_labels(folder / "label_people.txt"), drive, list(tracks), located)
+    cells = [f"{len(protocol.range_errors):7}"]
+    if len(protocol.range_errors):
+        cells += [f"{np.median(protocol.range_errors):7.1%}", f"{len(protocol):7}"]
+    if len(protocol):
         answers = run_offline(
             Forecaster(network, settings), progress(located, stream.name, "frame")
         )
-        errors, coverage = truth.score(answers)
-        for line, error in zip(astuple(truth.best_line()), astuple(errors), strict=True):
+        errors, coverage = protocol.score(answers)
+        for line, error in zip(astuple(protocol.best_line()), astuple(errors), strict=True):
             cells += [f"{line:7.3f} {error:7.3f} {error / line:7.3f}"]
         cells.append(f"{coverage:7.1%}")
     return cells

@@ -11,7 +11,7 @@ from aol_ros.benchmarks.streams import named_stream
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -39,9 +39,9 @@ def run(options: Namespace) -> None:
         scores = []
         for middle in ([], *minutes):
             joined, _ = splice(filter(None, [frames[:cut], middle, frames[cut:end]]))
-            outcome = Outcome(joined[-round((AFTER_S - SCORED_FROM_S + 1) * fps) :])
+            truth = GroundTruth(joined[-round((AFTER_S - SCORED_FROM_S + 1) * fps) :])
             forecaster = Forecaster(network, ForecasterSettings())
-            scores.append(outcome.score(run_offline(forecaster, show_pass(joined, stream.name))))
+            scores.append(truth.score(run_offline(forecaster, show_pass(joined, stream.name))))
         found = [score for score in scores if score]
         cells = (f"{score.error / found[0].error:7.3f} {score.coverage:4.0%}" for score in found)
         print(f"{stream.name:14}", *cells, flush=True)

@@ -9,7 +9,7 @@ from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data, add_settings, read_settings
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.evaluation.comparison import Run
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -44,16 +44,14 @@ def run(options: Namespace) -> None:
             length = min(len(frames) // 2, round(LONGEST_VISIT_S * stream.fps))
             visits.append((frames[:length], frames[length : 2 * length]))  # no frame comes twice
         frames, starts = splice(visit[turn] for turn in (0, 1) for visit in visits)
-        outcome = Outcome(frames)
+        truth = GroundTruth(frames)
         end_ns = frames[0].detections.stamp_ns + (starts[-1] + AFTER_RETURN_S) * NS_PER_S
         frames = [frame for frame in frames if frame.detections.stamp_ns <= end_ns]
-        result = Run(Forecaster(network, settings), show_pass(frames, pair[0]), outcome)
+        result = Run(Forecaster(network, settings), show_pass(frames, pair[0]), truth)
         for start, (place, other) in zip(starts[2:], (pair, pair[::-1]), strict=True):
-            rows = (outcome.times >= start) & (outcome.times < start + AFTER_RETURN_S)
+            rows = (truth.times >= start) & (truth.times < start + AFTER_RETURN_S)
             # The pool has no say in the master's training, so its mirror is the lone master.
-            master, pool = (
-                outcome.distances(p)[rows].mean() for p in (result.master, result.paths)
-            )
+            master, pool = (truth.distances(p)[rows].mean() for p in (result.master, result.paths))
             ratios.append(pool / master)
             print(
                 f"{place:16} {other:16} {rows.sum():8} {master:10.2f} {pool:8.2f} {ratios[-1]:7.3f}"

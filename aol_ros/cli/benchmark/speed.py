@@ -14,12 +14,12 @@ import numpy as np
 from aol_ros.benchmarks.plaza import SIZE
 from aol_ros.benchmarks.speed import core, nodes
 from aol_ros.benchmarks.speed.baselines import FullSizeMotion
-from aol_ros.benchmarks.speed.core import Pair
+from aol_ros.benchmarks.speed.core import Timing
 from aol_ros.benchmarks.streams import named_stream
 from aol_ros.cli.support.options import add_data
 from aol_ros.common.errors import InputError
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.live.processes import AOL
 from aol_ros.recordings.camera_motion import FilmedRecording
@@ -50,7 +50,7 @@ def run(options: Namespace) -> None:
             )
 
 
-def _latency(_data: Path) -> Iterator[Pair]:
+def _latency(_data: Path) -> Iterator[Timing]:
     full = {"image": core.full_forecaster(), "ground": core.full_forecaster("ground")}
     with TemporaryDirectory() as folder:
         states = Path(folder, "learning"), Path(folder, "frozen")
@@ -60,31 +60,31 @@ def _latency(_data: Path) -> Iterator[Pair]:
         delays, start_up, megabytes = nodes.latencies(core.PEOPLE, states)
     for rank, other in ((50, "echo"), (99, "echo"), (99, "frozen")):
         ours, beside = (float(np.percentile(delays[name], rank)) for name in ("learning", other))
-        yield Pair(f"latency, p{rank} / {other}", ours, beside)
-    yield Pair("first answer / limit", start_up, 5, "s")
-    yield Pair("predictor's memory / limit", megabytes, 500, "MB")
+        yield Timing(f"latency, p{rank} / {other}", ours, beside)
+    yield Timing("first answer / limit", start_up, 5, "s")
+    yield Timing("predictor's memory / limit", megabytes, 500, "MB")
 
 
-def _footprint(_data: Path) -> Iterator[Pair]:
+def _footprint(_data: Path) -> Iterator[Timing]:
     for name, load in nodes.idle_loads().items():
-        yield Pair(f"idle {name} / limit", 100 * load, 2, "%")
+        yield Timing(f"idle {name} / limit", 100 * load, 2, "%")
     for name in ("best effort", "reliable"):
         count = nodes.images_delivered(reliable=name == "reliable")
-        yield Pair(f"720p images, {name} / sent", count, nodes.IMAGES, "")
-    yield Pair("aol --help / limit", _seconds("--help"), 0.5, "s")
+        yield Timing(f"720p images, {name} / sent", count, nodes.IMAGES, "")
+    yield Timing("aol --help / limit", _seconds("--help"), 0.5, "s")
 
 
-def _camera_motion(data: Path) -> Iterator[Pair]:
+def _camera_motion(data: Path) -> Iterator[Timing]:
     yield from core.camera_motion(_images(data))
     errors = []
     for estimator in (MotionEstimator, FullSizeMotion):
         frames = list(FilmedRecording(named_stream(data, FILMED).open(), _video(data), estimator))
         answers = run_offline(Forecaster(load_network(), ForecasterSettings()), frames)
-        errors.append(score.error if (score := Outcome(frames).score(answers)) else np.nan)
-    yield Pair("forecast error with it / full size", errors[0], errors[1], "px")
+        errors.append(score.error if (score := GroundTruth(frames).score(answers)) else np.nan)
+    yield Timing("forecast error with it / full size", errors[0], errors[1], "px")
 
 
-def _predict(data: Path) -> Iterator[Pair]:
+def _predict(data: Path) -> Iterator[Timing]:
     stream = named_stream(data, AT_30_HZ)
     camera = "--fps", str(stream.fps), "--size", str(stream.size)
     rows, frames = read_rows(stream.tracks), len(stream.open())
@@ -95,7 +95,7 @@ def _predict(data: Path) -> Iterator[Pair]:
                 f"{folder}/in", np.vstack([rows + n * shift for n in range(repeats)]), "%g", ","
             )
             took = _seconds("predict", f"{folder}/in", *camera, "--out", f"{folder}/out")
-        yield Pair("aol predict / the recording", took, repeats * frames / stream.fps, "s")
+        yield Timing("aol predict / the recording", took, repeats * frames / stream.fps, "s")
 
 
 def _video(data: Path) -> Video:

@@ -10,7 +10,7 @@ from aol_ros.action.types import Clip
 from aol_ros.cli.support.options import add_settings, read_settings
 from aol_ros.cli.support.progress import progress
 from aol_ros.recordings.clip_features import FeatureCache, default_cache
-from aol_ros.recordings.clip_lists import Boxes, Entry
+from aol_ros.recordings.clip_lists import Boxes, ClipEntry
 
 
 def add_cache(parser: ArgumentParser) -> None:
@@ -28,12 +28,12 @@ def open_cache(options: Namespace) -> FeatureCache:
     return FeatureCache(Extractor(read_settings(options, ExtractorSettings)), options.cache)
 
 
-def scene_clips(cache: FeatureCache, entries: Sequence[Entry]) -> list[Clip]:
+def scene_clips(cache: FeatureCache, entries: Sequence[ClipEntry]) -> list[Clip]:
     return [cache.scene(entry) for entry in progress(entries, "Features", "clip")]
 
 
 def person_clips(
-    cache: FeatureCache, entries: Sequence[Entry], boxes: Mapping[Path, Boxes]
+    cache: FeatureCache, entries: Sequence[ClipEntry], boxes: Mapping[Path, Boxes]
 ) -> list[Clip]:
     entries_shown = progress(entries, "Actors' features", "clip")
     return [cache.person(entry, boxes.get(entry.path, {})) for entry in entries_shown]

@@ -11,7 +11,7 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.common.sizes import ImageSize
 from aol_ros.evaluation.offline import run_offline
-from aol_ros.evaluation.scoring import Outcome
+from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.live.playback import READY, run_live
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
@@ -47,13 +47,13 @@ def play_and_score(
     print(f"The master trained {rounds} rounds meanwhile.")
     if labels:
         shares = (f"{name} {count / labels.total():.0%}" for name, count in labels.most_common(4))
-        print(f"The action node gave {labels.total()} verdicts: {', '.join(shares)}.")
-    outcome = Outcome(frames)
-    if live := outcome.score(answers):
+        print(f"The action node gave {labels.total()} labels: {', '.join(shares)}.")
+    truth = GroundTruth(frames)
+    if live := truth.score(answers):
         errors = {"constant velocity": live.line_error}
         for name, frozen in (("frozen network", True), ("AOL, offline", False)):
             forecaster = Forecaster(load_network(), ForecasterSettings(frozen=frozen))
-            if offline := outcome.score(run_offline(forecaster, frames)):
+            if offline := truth.score(run_offline(forecaster, frames)):
                 errors[name] = offline.error
         print(f"\nMean error over the next second, in {live.samples} forecasts:")
         for name, error in {**errors, "AOL, live": live.error}.items():

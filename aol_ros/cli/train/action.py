@@ -16,7 +16,13 @@ from aol_ros.cli.support.options import fraction, positive
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.recordings.clip_features import read_own_features
-from aol_ros.recordings.clip_lists import OWN_FEATURES, Entry, list_folder, list_index, read_boxes
+from aol_ros.recordings.clip_lists import (
+    OWN_FEATURES,
+    ClipEntry,
+    list_folder,
+    list_index,
+    read_boxes,
+)
 from aol_ros.recordings.video import Video
 
 
@@ -68,7 +74,7 @@ def run(options: Namespace) -> None:
     print(f"Wrote {options.out}: {len(classes)} classes from {len(clips)} clips")
 
 
-def _list_clips(options: Namespace) -> list[Entry]:
+def _list_clips(options: Namespace) -> list[ClipEntry]:
     if options.index:
         entries = list_index(options.folder, options.index)
         splits = [entry.columns.get("split", "train").lower() for entry in entries]
@@ -95,7 +101,7 @@ def _list_clips(options: Namespace) -> list[Entry]:
     return entries
 
 
-def _common_length(entries: Sequence[Entry], clips: Sequence[Clip]) -> int:
+def _common_length(entries: Sequence[ClipEntry], clips: Sequence[Clip]) -> int:
     length = clips[0].features.shape[1]
     for entry, clip in zip(entries, clips, strict=True):
         if clip.features.shape[1] != length:

@@ -42,7 +42,7 @@ FINE_TUNING_EPOCHS = 30  # at most, so that a short recording is not learned by 
 
 
 @dataclass(frozen=True)
-class Recipe(Settings):
+class TrainingSettings(Settings):
     network: str = setting("motion", "motion, lstm, fpl, ground, or your own as module:Class")
     steps: int = setting(0, "Gradient steps; 0 chooses them", limits=(0, 10_000_000))
     streets: int = setting(600, "Simulated streets, without INPUT", limits=(0, 100_000))
@@ -55,7 +55,7 @@ def configure(parser: ArgumentParser) -> None:
     add_recordings(parser, "*")
     parser.add_argument("--data", type=Path, metavar="DIR", help="holds jaad, pie and eth_ucy")
     parser.add_argument("--out", type=Path, required=True, metavar="WEIGHTS")
-    add_settings(parser, Recipe)
+    add_settings(parser, TrainingSettings)
     add_settings(parser, GroundSettings, "for a network on the ground")
     parser.epilog = (
         "With INPUT, the shipped weights are tuned on your recordings. Without, the network is"
@@ -64,40 +64,40 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    recipe = read_settings(options, Recipe)
+    settings = read_settings(options, TrainingSettings)
     if options.inputs and options.data:
         raise InputError("give recordings to tune on, or --data to pretrain on, but not both")
-    real_rng, street_rng, rng = np.random.default_rng(recipe.seed).spawn(3)
-    network = (load_network if options.inputs else build_network)(recipe.network)
-    network.to(choose_device(recipe.device))
-    torch.manual_seed(recipe.seed)
+    real_rng, street_rng, rng = np.random.default_rng(settings.seed).spawn(3)
+    network = (load_network if options.inputs else build_network)(settings.network)
+    network.to(choose_device(settings.device))
+    torch.manual_seed(settings.seed)
     with staged(options.out, [*options.inputs, options.video]) as draft:
         if options.inputs:
             sources = [_own_samples(options, network)]
             steps = min(FINE_TUNING_STEPS, 1 + FINE_TUNING_EPOCHS * len(sources[0]) // 256)
         else:
-            sources = _public_samples(options.data, recipe, network, real_rng, street_rng)
-            steps = PRETRAINING_STEPS.get(recipe.network, PRETRAINING_STEPS["lstm"])
+            sources = _public_samples(options.data, settings, network, real_rng, street_rng)
+            steps = PRETRAINING_STEPS.get(settings.network, PRETRAINING_STEPS["lstm"])
         if not (sources := [samples for samples in sources if len(samples)]):
             raise InputError("nothing to train on; give INPUT, --data or more --streets")
-        steps = recipe.steps or steps
-        tuning = options.inputs and recipe.network in BUILT_IN
+        steps = settings.steps or steps
+        tuning = options.inputs and settings.network in BUILT_IN
         training = pretrain(
             network, sources, steps, rng, FINE_TUNING_RATE if tuning else PRETRAINING_RATE
         )
         losses = deque(progress(training, "Training", "step", steps), maxlen=500)
-        save_network(network, recipe.network, draft)
+        save_network(network, settings.network, draft)
     print(f"Wrote {options.out}: {sum(map(len, sources))} samples, loss {np.mean(losses):.3f}")
 
 
 def _public_samples(
     folder: Path | None,
-    recipe: Recipe,
+    settings: TrainingSettings,
     network: nn.Module,
     real_rng: np.random.Generator,
     street_rng: np.random.Generator,
 ) -> list[Samples]:
-    streets = progress(range(recipe.streets), "Simulation", "street")
+    streets = progress(range(settings.streets), "Simulation", "street")
     if space_of(network) is GROUND:
         scenes = [w for w in read_walks(folder) if w.test_scene not in ETH_SCENES] if folder else []
         # Most samples are of the strolling crowds at the university; those in the street walk.
@@ -105,12 +105,12 @@ def _public_samples(
             [w for w in scenes if (w.test_scene == "univ") == crowd] for crowd in (False, True)
         )
         walks = [
-            data.walk_samples(progress(g, "Walks", "file"), recipe.variants, real_rng)
+            data.walk_samples(progress(g, "Walks", "file"), settings.variants, real_rng)
             for g in groups
         ]
         return [*walks, data.located_samples(streets, street_rng)]
     videos = progress(pretraining_streams(folder) if folder else [], "Recordings", "video")
-    real = data.real_samples(videos, recipe.variants, real_rng)
+    real = data.real_samples(videos, settings.variants, real_rng)
     return [real, data.simulated_samples(streets, street_rng)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from aol_ros.common.notices import Notice
 from aol_ros.messages.types import DETECTION_TYPES
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.inputs import Input
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.people.intake import Intake
@@ -24,15 +24,15 @@ def detections_input(node: ManagedNode, callback: Callable[[Any], None], **optio
 class NoticeCheck:
     def __init__(self, notices: Counter[Notice], *intakes: Intake) -> None:
         self._notices, self._intakes = notices, intakes
-        self._tallies: dict[Notice, Tally] = defaultdict(Tally)
+        self._counters: dict[Notice, FaultCounter] = defaultdict(FaultCounter)
 
     def __call__(self, health: Health) -> None:
         for notice in Notice:
-            tally = self._tallies[notice]
-            tally.add(self._notices[notice] - tally.count)
-            health.values[f"input {notice.name.lower()}"] = tally.count
-            if tally.recent and not notice.routine and notice is not Notice.NO_TF:
-                health.warnings.append(notice.describe(tally.count))
+            counter = self._counters[notice]
+            counter.add(self._notices[notice] - counter.count)
+            health.values[f"input {notice.name.lower()}"] = counter.count
+            if counter.recent and not notice.routine and notice is not Notice.NO_TF:
+                health.warnings.append(notice.describe(counter.count))
         classes = ", ".join(sorted({c for intake in self._intakes for c in intake.classes_seen}))
         health.values["classes seen"] = classes
         if self._notices[Notice.OTHER_CLASS] and not any(i.people_seen for i in self._intakes):

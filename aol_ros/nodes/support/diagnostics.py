@@ -22,7 +22,7 @@ class Health:
 Check = Callable[[Health], None]
 
 
-class Tally:
+class FaultCounter:
     """Counts a mishap, which is a problem for a few seconds after it last happened."""
 
     def __init__(self) -> None:

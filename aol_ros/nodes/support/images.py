@@ -9,20 +9,20 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from aol_ros.messages.images import to_pixels
 from aol_ros.nodes.settings import ImageSettings
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.inputs import Input
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
-Picture: TypeAlias = Image | CompressedImage
+ImageMessage: TypeAlias = Image | CompressedImage
 
 
-class Camera:
+class ImageInput:
     """Reads `image`, or `image/compressed` where that is all there is."""
 
-    def __init__(self, node: ManagedNode, callback: Callable[[Picture], None]) -> None:
+    def __init__(self, node: ManagedNode, callback: Callable[[ImageMessage], None]) -> None:
         cv2.setNumThreads(1)
         self._node = node
-        self._unreadable = Tally()
+        self._unreadable = FaultCounter()
         self._raw = Input(node, Image, "image", callback, wanted=lambda: not self._told_compressed)
         self._compressed = Input(
             node,
@@ -34,7 +34,7 @@ class Camera:
         )
         node.checks.append(self._check)
 
-    def decode(self, image: Picture) -> np.ndarray | None:
+    def decode(self, image: ImageMessage) -> np.ndarray | None:
         """BGR pixels, or None for an image that cannot be read."""
         try:
             return to_pixels(image)

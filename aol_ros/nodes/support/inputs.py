@@ -15,7 +15,7 @@ from aol_ros.common.clock import NS_PER_S
 from aol_ros.messages.sensors import stamp_ns
 from aol_ros.messages.types import typestore
 from aol_ros.nodes.settings import NodeSettings
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
 SILENCE_S = 5.0
@@ -63,7 +63,7 @@ class Input:
         self._received = 0
         self._age: float | None = None
         self._cost = 0.0  # seconds per message
-        self._shed, self._oversized = Tally(), Tally()
+        self._shed, self._oversized = FaultCounter(), FaultCounter()
         self.load = 0.0  # the share of the time lately that went into the callback
         self.topic: str = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []

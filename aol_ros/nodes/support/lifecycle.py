@@ -14,7 +14,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from aol_ros.common.errors import InputError
 from aol_ros.nodes.settings import PARAMETERS, NodeSettings
-from aol_ros.nodes.support.diagnostics import Check, Diagnostics, Health, Tally
+from aol_ros.nodes.support.diagnostics import Check, Diagnostics, FaultCounter, Health
 from aol_ros.nodes.support.parameters import Parameters
 
 POLL_PERIOD_S = 0.25
@@ -28,7 +28,7 @@ class ManagedNode(LifecycleNode):
         super().__init__(name)
         self.settings = Parameters(self, PARAMETERS[name])
         self.active = False
-        self.failures = Tally()
+        self.failures = FaultCounter()
         self.checks: list[Check] = []  # for diagnostics, while active
         self.polls: list[Callable[[], None]] = []  # four times a second, and at each transition
         self.retunes: list[Callable[[], None]] = []  # after a parameter has changed

@@ -19,7 +19,7 @@ from aol_ros.people.intake import Intake
 from aol_ros.people.settings import DetectorSettings
 
 
-class People:
+class PeopleInput:
     """From the predictor where one runs, so that all nodes know a person by the same id."""
 
     def __init__(self, node: ManagedNode, callback: Callable[[Detections], None]) -> None:

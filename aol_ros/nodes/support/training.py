@@ -5,7 +5,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
 from aol_ros.common.clock import NS_PER_S
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.saving import Saver
 from aol_ros.nodes.support.worker import Worker
@@ -28,7 +28,7 @@ class Learning:
         self._start_afresh()
         self._saver = Saver(node, self.forecasters, self._start_afresh)
         self._due = False
-        self._skipped = Tally()
+        self._skipped = FaultCounter()
         # Not at a lower priority: paused while it held the GIL, it would hold up the forecasts.
         self._worker = Worker(node, "Training", self._train)
         self._timer = node.create_timer(settings.train_period, self._on_timer)
@@ -93,16 +93,16 @@ class Learning:
         health.values["learning"] = "frozen" if settings.frozen else "on"
         health.values["training rounds shed"] = self._skipped.count
         for space, forecaster in self.forecasters.items():
-            snapshot, panel = forecaster.master.snapshot, forecaster.panel
+            snapshot, ensemble = forecaster.master.snapshot, forecaster.ensemble
             health.values |= {
                 f"{space} training rounds": snapshot.rounds,
                 f"{space} training steps": snapshot.steps,
                 f"{space} rollbacks": forecaster.master.restarts,
-                f"{space} member in use": panel.favourite,
-                f"{space} pool size": panel.pool.size,
+                f"{space} member in use": ensemble.best_member,
+                f"{space} pool size": ensemble.pool.size,
                 f"{space} error over straight line": forecaster.scoreboard.over_line,
             }
-            if panel.keeps_pretrained:
+            if ensemble.keeps_pretrained:
                 health.values[f"{space} error over pretrained"] = (
                     forecaster.scoreboard.over_pretrained
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threading import Event, Thread
 from time import monotonic
 
-from aol_ros.nodes.support.diagnostics import Health, Tally
+from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
 STUCK_S = 30.0
@@ -22,7 +22,7 @@ class Worker:
         self._woken = Event()
         self._stopping = False
         self._busy_since: float | None = None
-        self._restarts = Tally()
+        self._restarts = FaultCounter()
         self._start()
         node.polls.append(self._revive)
         node.checks.append(self._check)

@@ -24,7 +24,7 @@ from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
 from aol_ros.messages.types import typestore
 from aol_ros.people.detections import Detections
-from aol_ros.recordings.kitti_drive import Drive
+from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.shots import CAMERA, Shot
 from aol_ros.recordings.video import Footage
@@ -139,7 +139,7 @@ def _detections(detections: Detections) -> Any:
 
 
 def mot_shots(
-    tracks: MotRecording, video: Footage | None, drive: Drive | None = None
+    tracks: MotRecording, video: Footage | None, drive: KittiDrive | None = None
 ) -> Iterator[Shot]:
     """Each frame's boxes with its image, to the video's end."""
     if video and not np.isclose(np.divide(*video.size), np.divide(*tracks.size), rtol=0.02):

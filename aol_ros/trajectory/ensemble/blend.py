@@ -13,7 +13,7 @@ FORGETTING = 40.0  # per second, for each further unit of that ratio
 LEAST_LOGIT = -15.0  # from which an expert can still come back within a few frames
 
 
-class Evidence(NamedTuple):
+class ExpertErrors(NamedTuple):
     """How earlier forecasts of one frame's outcomes turned out."""
 
     misses: np.ndarray  # (outcomes, experts, 2)
@@ -35,7 +35,7 @@ class Blend:
         self._logits = np.zeros(experts)
         self._latest = np.zeros(experts + 1)  # errors, ending with those of what was published
 
-    def score(self, evidence: Evidence, now: float, memory: float) -> None:
+    def score(self, evidence: ExpertErrors, now: float, memory: float) -> None:
         misses, errors, published, steps = evidence
         elapsed, distances = now - self._scored_at, np.hypot(*published.T)
         self._latest = np.exp(-elapsed / LATEST_S) * self._latest + np.r_[errors, distances.sum()]

@@ -11,7 +11,7 @@ from torch.func import functional_call, vmap
 from aol_ros.trajectory.learning.master import Weights, parameters_of
 from aol_ros.trajectory.networks.loading import space_of
 
-MIRROR = 0
+MASTER = 0
 FARTHEST = 5.0  # in the windows' units; a forecast beyond, or not a number, is cut down to this
 
 
@@ -29,13 +29,13 @@ class Pool:
             for name, weights in parameters_of(network).items()
         }
 
-    def mirror(self, weights: Weights) -> None:
+    def sync_master(self, weights: Weights) -> None:
         for name, stacked in self.weights.items():
-            stacked[MIRROR] = weights[name]
+            stacked[MASTER] = weights[name]
 
-    def keep_mirror(self, place: int) -> None:
+    def copy_master(self, place: int) -> None:
         for stacked in self.weights.values():
-            stacked[place] = stacked[MIRROR]
+            stacked[place] = stacked[MASTER]
         self.size = max(self.size, place + 1)
 
     def member(self, place: int) -> Weights:

@@ -4,7 +4,7 @@ import numpy as np
 
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
 from aol_ros.trajectory.ensemble.lines import LINES
-from aol_ros.trajectory.ensemble.pool import MIRROR
+from aol_ros.trajectory.ensemble.pool import MASTER
 
 MEMORY_S, BRIEF_S = 30.0, 1.0
 # A master has diverged once a member has had so much less error, in enough outcomes, for so long.
@@ -33,10 +33,10 @@ class Scoreboard:
     def inherit(self, expert: int, source: int) -> None:
         self._brief[expert] = self._brief[source]
 
-    def refuge(self, members: int) -> int | None:
+    def rollback_target(self, members: int) -> int | None:
         """The member to roll the master back to, if it has diverged."""
         errors, now = self._brief[LINES:][:members], self._scored_at
-        if errors[MIRROR] <= DIVERGED_RATIO * errors.min() or self._outcomes < DIVERGED_OUTCOMES:
+        if errors[MASTER] <= DIVERGED_RATIO * errors.min() or self._outcomes < DIVERGED_OUTCOMES:
             self._sound_at = max(self._sound_at, now)
         if now - self._sound_at < DIVERGED_S:
             return None

@@ -6,7 +6,7 @@ from aol_ros.common.clock import StreamClock
 from aol_ros.geometry.ground import Ground
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ground import windows as w
-from aol_ros.trajectory.observation import View
+from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
 
@@ -16,14 +16,14 @@ JUMP_M_PER_S = 5.0
 JUMP_JITTERS = 6.0
 
 
-class GroundScene:
+class GroundWindowBuilder:
     def __init__(self, settings: ForecasterSettings) -> None:
         self.settings = settings
         self.clock = StreamClock()
         self.tracks = Tracks(w.STEP_S - w.PAST_S[0], settings.max_gap, w.CELL_SIZE, _jumped)
         self._ground: Ground | None = None
 
-    def observe(self, frame: Positions) -> View:
+    def observe(self, frame: Positions) -> Observation:
         cells = np.zeros((len(frame.ids), w.CELL_SIZE))
         cells[:, :2], cells[:, 2] = frame.points, frame.scores >= self.settings.min_confidence
         if frame.corrections is not None:
@@ -41,7 +41,7 @@ class GroundScene:
             columns, known = self.tracks.update(self.clock.time, frame.ids, cells)
             rows, columns = np.flatnonzero(known), columns[known]
         now = self.clock.time
-        return View(
+        return Observation(
             time=now,
             ids=tuple(frame.ids[row] for row in rows.tolist()),
             serials=self.tracks.serials[columns],
@@ -50,7 +50,9 @@ class GroundScene:
             windows=w.make_windows(self.tracks, now, self.settings.ground_history, columns),
             size=(w.UNIT_M, w.UNIT_M),
             corrections=(frame.points - cells[:, :2])[rows],
-            doubts=None if frame.biases is None else _along_rays(cells[rows], frame.biases[rows]),
+            range_covariances=None
+            if frame.biases is None
+            else _along_rays(cells[rows], frame.biases[rows]),
         )
 
 

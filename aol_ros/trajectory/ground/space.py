@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from aol_ros.trajectory.ground import windows as w
-from aol_ros.trajectory.ground.scene import GroundScene
+from aol_ros.trajectory.ground.scene import GroundWindowBuilder
 from aol_ros.trajectory.learning.losses import displacement_loss
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space
@@ -17,8 +17,8 @@ class GroundSpace(Space):
             2, w.CHANNELS, w.PAST_S, w.AHEAD_S, slice(0), line_trust=0.02, exit_span=1.6
         )
 
-    def scene(self, settings: ForecasterSettings) -> GroundScene:
-        return GroundScene(settings)
+    def scene(self, settings: ForecasterSettings) -> GroundWindowBuilder:
+        return GroundWindowBuilder(settings)
 
     def mirrored(self, windows: np.ndarray) -> np.ndarray:
         return windows * w.MIRROR_SIGNS

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from aol_ros.common.devices import choose_device
-from aol_ros.trajectory.learning.optimizer import Descent
-from aol_ros.trajectory.learning.outcomes import Arrivals
+from aol_ros.trajectory.learning.optimizer import FlatAdamW
+from aol_ros.trajectory.learning.outcomes import NewOutcomes
 from aol_ros.trajectory.learning.samples import Replay, Samples
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.networks.loading import space_of
@@ -42,7 +42,7 @@ class Master:
         self.settings, self._method, self._space = settings, method, space_of(network)
         # In evaluation mode throughout: a few people's samples would wreck batch norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
-        self._descent = Descent(self._network, self._space.loss)
+        self._optimizer = FlatAdamW(self._network, self._space.loss)
         self._rng = np.random.default_rng(settings.seed)
         self._replay = Replay(self._space, settings.replay_size)
         self._inbox: deque[Samples] = deque(maxlen=INBOX_FRAMES)
@@ -51,18 +51,18 @@ class Master:
         self.restarts = 0
         self._restart_from: Weights | None = None
 
-    def offer(self, arrivals: Arrivals) -> None:
+    def offer(self, outcomes: NewOutcomes) -> None:
         if self._method.partial_futures:
-            self._partial = arrivals.partial
-        if len(arrivals.finished) or (len(arrivals.steps) and self._method.partial_futures):
-            self._inbox.append(arrivals.finished)
+            self._partial = outcomes.partial
+        if len(outcomes.finished) or (len(outcomes.steps) and self._method.partial_futures):
+            self._inbox.append(outcomes.finished)
 
     def resume(self, snapshot: Snapshot) -> None:
         """Go on from these weights. Not while a round is running."""
         with torch.no_grad():
             for name, weights in self._network.named_parameters():
                 weights.copy_(snapshot.weights[name])
-        self._descent = Descent(self._network, self._space.loss)
+        self._optimizer = FlatAdamW(self._network, self._space.loss)
         self.snapshot = snapshot
 
     def restart(self, weights: Weights) -> None:
@@ -90,9 +90,9 @@ class Master:
         for _ in range(steps):
             batch = self._batch(partial) if method.replay else newest
             batch = batch.half_mirrored(self._space) if method.mirroring else batch
-            self._descent.step(batch, rate)
+            self._optimizer.step(batch, rate)
         before, share = self.snapshot, AVERAGING if method.averaging else 1.0
-        if not self._descent.weights.sum().isfinite():
+        if not self._optimizer.weights.sum().isfinite():
             self.restart(before.weights)
             return
         averaged = {

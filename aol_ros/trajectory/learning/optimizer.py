@@ -12,7 +12,7 @@ from aol_ros.trajectory.learning.samples import Samples
 MAX_GRADIENT_NORM = 1.0
 
 
-class Descent:
+class FlatAdamW:
     """Adam, with the network's weights made parts of one vector, so that a step is a few calls.
 
     It uses torch's function, for the optimizer classes take 1.5 s and 70 MB to load a compiler.

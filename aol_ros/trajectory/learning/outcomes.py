@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aol_ros.trajectory.learning.samples import WEIGHT, Samples
-from aol_ros.trajectory.observation import View
+from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.space import Space
 from aol_ros.trajectory.tracks import TOLERANCE_S, Tracks
 
@@ -17,7 +17,7 @@ PARTIAL_SAMPLES = 256  # are enough for a round of training
 
 
 @dataclass(frozen=True)
-class Arrivals:
+class NewOutcomes:
     """What the latest frames revealed. Its arrays never change, so another thread may read them."""
 
     steps: np.ndarray  # (m,) how far ahead each newly observed point was forecast
@@ -41,23 +41,23 @@ class Outcomes:
         self._samples = Samples.blank(space)
         self._notes = np.zeros((0, len(space.ahead), notes, 2), dtype=np.float32)
 
-    def due(self, view: View) -> bool:
-        steps = np.clip(len(view.ids) / PEOPLE_PER_STEP, *SAMPLE_PERIOD_STEPS)
-        return view.time - self._sampled_at >= steps * self._space.step
+    def due(self, observation: Observation) -> bool:
+        steps = np.clip(len(observation.ids) / PEOPLE_PER_STEP, *SAMPLE_PERIOD_STEPS)
+        return observation.time - self._sampled_at >= steps * self._space.step
 
-    def expect(self, view: View, notes: np.ndarray | None = None) -> None:
+    def expect(self, observation: Observation, notes: np.ndarray | None = None) -> None:
         """Await the futures of the confident people. `notes` is (notes, n, horizon, 2)."""
-        self._sampled_at, rows = view.time, view.confident
+        self._sampled_at, rows = observation.time, observation.confident
         new = np.zeros(rows.sum(), dtype=self._waiting.dtype)
-        new["time"], new["serial"] = view.time, view.serials[rows]
-        new["size"], new["state"] = view.size, view.states[rows]
+        new["time"], new["serial"] = observation.time, observation.serials[rows]
+        new["size"], new["state"] = observation.size, observation.states[rows]
         new["slot"] = slots = self._slots(len(new))
-        self._samples.windows[slots], self._samples.futures[slots] = view.windows[rows], 0
+        self._samples.windows[slots], self._samples.futures[slots] = observation.windows[rows], 0
         if notes is not None:
             self._notes[slots] = notes[:, rows].transpose(1, 2, 0, 3)
         self._waiting = np.concatenate([self._waiting, new], dtype=new.dtype)
 
-    def collect(self, tracks: Tracks, now: float) -> Arrivals:
+    def collect(self, tracks: Tracks, now: float) -> NewOutcomes:
         """Fill in the steps that the tracks have reached since the last call."""
         waiting, ahead, dims = self._waiting, self._space.ahead, self._space.dims
         # The extra entry stands for tracks that are gone.
@@ -83,7 +83,7 @@ class Outcomes:
         going_on = alive & (reached < len(ahead))
         finished = self._samples[waiting["slot"][(waiting["labelled"] > 0) & ~going_on]]
         self._waiting = waiting.compress(going_on)
-        return Arrivals(steps, offsets[:, :2], notes, finished, self.unfinished(PARTIAL_SAMPLES))
+        return NewOutcomes(steps, offsets[:, :2], notes, finished, self.unfinished(PARTIAL_SAMPLES))
 
     def unfinished(self, most: int | None = None) -> Samples:
         """Those of whose futures something is known; if there are too many, others each time."""

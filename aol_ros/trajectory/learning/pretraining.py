@@ -9,7 +9,7 @@ from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.learning.losses import Loss
-from aol_ros.trajectory.learning.optimizer import Descent
+from aol_ros.trajectory.learning.optimizer import FlatAdamW
 from aol_ros.trajectory.learning.outcomes import Outcomes
 from aol_ros.trajectory.learning.samples import Samples
 from aol_ros.trajectory.networks.loading import space_of
@@ -30,10 +30,10 @@ def harvest(
     """Every sample that the master would be given during this recording."""
     scene, outcomes = space.scene(settings or ForecasterSettings()), Outcomes(space)
     finished = []
-    for view in map(scene.observe, frames):
-        if outcomes.due(view):
-            finished.append(outcomes.collect(scene.tracks, view.time).finished)
-            outcomes.expect(view)
+    for observation in map(scene.observe, frames):
+        if outcomes.due(observation):
+            finished.append(outcomes.collect(scene.tracks, observation.time).finished)
+            outcomes.expect(observation)
     return Samples.join([*finished, outcomes.unfinished()])
 
 
@@ -47,12 +47,12 @@ def pretrain(
 ) -> Iterator[float]:
     """Yields each step's loss. Every source fills an equal share of each batch."""
     space = space_of(network)
-    descent = Descent(network, loss or space.loss, WEIGHT_DECAY)
+    optimizer = FlatAdamW(network, loss or space.loss, WEIGHT_DECAY)
     network.train()
     for step in range(steps):
         progress = (step + 0.5) / steps
         warm_up, decay = min(1, 20 * progress), np.cos(progress * np.pi / 2) ** 2
         rate = float(peak_rate * warm_up * decay)
         batch = Samples.join([source.draw(BATCH_SIZE // len(sources), rng) for source in sources])
-        yield descent.step(batch.half_mirrored(space), rate)
+        yield optimizer.step(batch.half_mirrored(space), rate)
     network.eval()

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>aol_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Forecasts where the people in a camera will walk, and keeps learning on the job.</description>
   <maintainer email="maintainers@aol-ros.example">aol_ros maintainers</maintainer>
   <license>Apache-2.0</license>

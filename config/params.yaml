@@ -66,7 +66,7 @@
     max_gap: 0.5
     # Boxes that score less are forecast but never learned from; 0 to 1000
     min_confidence: 0.5
-    # Members of the pool, the master's mirror included; 1 to 100
+    # Members of the pool, the master included; 1 to 100
     pool_size: 10
     # Time between chances for a copy of the master to join [s]; 0.1 to 600
     review_period: 1.0

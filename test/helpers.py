@@ -1,6 +1,7 @@
 """Small inputs whose right answers are known."""
 
 import subprocess
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.live.processes import AOL
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.video import mp4_writer
 
 SIZE = ImageSize(640, 480)
@@ -23,7 +25,24 @@ def seen(seconds, score=1.0, **boxes):
 
 
 def numbered(detections, size=SIZE):
-    return [Frame(each, size, number=number) for number, each in enumerate(detections)]
+    """Tracked frames, numbered from 0."""
+    found = (replace(each, number=number) for number, each in enumerate(detections))
+    return list(Pipeline(size=size).frames(found))
+
+
+def frames_of(recording, **options):
+    return list(Pipeline(**options).frames(recording))
+
+
+def step(forecaster, frame):
+    """As the node does it, which trains apart from this."""
+    forecasts = forecaster.predict(frame)
+    forecaster.learn()
+    return forecasts
+
+
+def frame_of(detections, motion=()):
+    return Frame(detections.stamp_ns / NS_PER_S, detections, SIZE, motion)
 
 
 def walker(seconds):

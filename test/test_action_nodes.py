@@ -11,7 +11,7 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.action.model import ActionModel
-from aol_ros.messages.sensors import stamp_ns
+from aol_ros.common.clock import stamp_ns
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.video import Video

@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 import yaml
-from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_video
+from helpers import CAMERA, SIZE, aol, frames_of, refusal, seen, walker, write_video
 from rclpy.serialization import serialize_message
 from ros_helpers import detections_message
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
@@ -14,9 +14,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2DArray
 
+from aol_ros.common.clock import stamp_ns
 from aol_ros.common.errors import InputError
 from aol_ros.messages.detections import to_detections
-from aol_ros.messages.sensors import stamp_ns
 from aol_ros.messages.types import DETECTIONS, typestore
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
@@ -48,7 +48,7 @@ def test_topics_are_found_by_type_and_paired_with_their_camera(tmp_path):
         "/front/info": CameraInfo(width=1280, height=960, binning_x=2, binning_y=2),
         "/front/yolo/people": ANN,
     }
-    (frame,) = BagRecording(record(tmp_path / "bag", messages))
+    (frame,) = frames_of(BagRecording(record(tmp_path / "bag", messages)))
     assert (frame.detections.ids, frame.size) == (("ann",), SIZE)
 
 
@@ -59,7 +59,9 @@ def test_an_ambiguous_bag_asks_for_a_choice(tmp_path):
         BagRecording(bag)
     with pytest.raises(InputError, match="/left and /right differ in size"):
         BagRecording(bag, "/b")
-    assert [frame.detections.ids for frame in BagRecording(bag, "/b", SIZE)] == [("ann",)]
+    assert [frame.detections.ids for frame in frames_of(BagRecording(bag, "/b", SIZE))] == [
+        ("ann",)
+    ]
 
 
 def test_a_bag_without_detections_says_what_it_holds(tmp_path):
@@ -104,7 +106,7 @@ def test_play_sends_everything_in_order_with_a_clock_and_loops(street, tmp_path,
     player = probe.start("play", tmp_path / "bag", "--rate", 6, "--loop")
     probe.until(lambda: len(found) > 100 and len(images) > 100)
 
-    recorded = [frame.detections for frame in BagRecording(tmp_path / "bag")]
+    recorded = [frame.detections for frame in frames_of(BagRecording(tmp_path / "bag"))]
     for message, expected in zip(found, recorded + recorded[:10], strict=False):
         assert stamp_ns(message) == expected.stamp_ns
         assert np.array_equal(to_detections(message).boxes, expected.boxes)
@@ -141,9 +143,5 @@ def test_a_bag_reads_the_same_however_it_was_recorded(tmp_path, form):
         about["version"] = 5
         del about["topics_with_message_count"][0]["topic_metadata"]["type_description_hash"]
     (tmp_path / "bag" / "metadata.yaml").write_text(yaml.safe_dump(metadata))
-    assert [f.detections.boxes[0, 0] for f in BagRecording(tmp_path / "bag")] == [
-        100,
-        150,
-        200,
-        250,
-    ]
+    frames = frames_of(BagRecording(tmp_path / "bag"))
+    assert [f.detections.boxes[0, 0] for f in frames] == [100, 150, 200, 250]

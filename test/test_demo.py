@@ -4,7 +4,8 @@ import re
 import pytest
 from helpers import aol
 
-from aol_ros.recordings.bags.recording import GroundRecording
+from aol_ros.pipeline import Pipeline
+from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.video import Video
 
 
@@ -30,5 +31,5 @@ def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
 
 def test_the_demos_street_has_the_calibration_and_tf_that_rviz_needs(tmp_path):
     aol("demo", "--seconds", 0.5, "--bag", tmp_path / "street")
-    recording = GroundRecording(tmp_path / "street")
+    recording = Pipeline().positions(BagRecording(tmp_path / "street", metres=True))
     assert {(each.ground.frame, len(each.ids) > 3) for each in recording} == {("odom", True)}

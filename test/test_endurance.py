@@ -8,14 +8,13 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from helpers import SIZE, aol, numbered, seen, swaying, walker
+from helpers import SIZE, aol, frame_of, numbered, seen, swaying, walker
 from ros_helpers import KNOWN_SIZE, Exchange, detections_message
 from sensor_msgs.msg import CompressedImage, Image
 
 from aol_ros.benchmarks.garbage import garbage
 from aol_ros.benchmarks.soak import Reading, summarise
 from aol_ros.benchmarks.splicing import splice
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.messages.images import to_pixels
 from aol_ros.trajectory.forecaster import Forecaster
@@ -41,7 +40,7 @@ def test_garbage_leaves_no_lasting_harm(network):
     errors = []
     for pieces in ([before, after], [before, junk, after]):
         frames, _ = splice(pieces)
-        answers = run_offline(Forecaster(network, ForecasterSettings()), frames)
+        answers = Forecaster(network, ForecasterSettings()).replay(frames)
         errors.append(GroundTruth(frames[-69:]).score(answers))
     assert errors[1].error < 1.1 * errors[0].error + 0.02 * errors[0].line_error
 
@@ -52,13 +51,13 @@ def test_a_diverged_master_is_rolled_back(network, factor):
         seen(t / 10, **{k: walker(t / 10 + i) for i, k in enumerate("abc")}) for t in range(80)
     )
     forecaster = Forecaster(network, ForecasterSettings(learning_rate=1e-6))
-    list(run_offline(forecaster, frames[:20]))
+    list(forecaster.replay(frames[:20]))
     master = forecaster.master
     sound = master.snapshot
     master.resume(Snapshot({name: factor * weights for name, weights in sound.weights.items()}))
     if np.isnan(factor):  # as when a round overflows: what was handed out is still sound
         master.snapshot = sound
-    assert GroundTruth(frames[40:]).score(run_offline(forecaster, frames[20:])).error < 3
+    assert GroundTruth(frames[40:]).score(forecaster.replay(frames[20:])).error < 3
     assert master.restarts == 1
     assert all(
         (master.snapshot.weights[k] - v).abs().max() < 0.01 for k, v in sound.weights.items()
@@ -67,7 +66,7 @@ def test_a_diverged_master_is_rolled_back(network, factor):
 
 def test_a_rollback_keeps_the_replay_memory(network):
     forecaster = Forecaster(network, ForecasterSettings())
-    list(run_offline(forecaster, numbered(swaying(t / 10) for t in range(40))))
+    list(forecaster.replay(numbered(swaying(t / 10) for t in range(40))))
     master = forecaster.master
     remembered = len(master._replay)
     master.restart(master.snapshot.weights)
@@ -78,10 +77,9 @@ def test_a_rollback_keeps_the_replay_memory(network):
 def test_a_tracker_that_invents_ids_cannot_fill_the_memory(network):
     forecaster = Forecaster(network, ForecasterSettings())
     for step in range(12):
-        forecaster.step(
-            numbered([seen(step / 100, **{f"{step}/{i}": walker(0) for i in range(900)})])[0]
-        )
-    assert len(forecaster.scene.tracks.serials) <= MAX_TRACKS + 900
+        invented = {f"{step}/{i}": walker(0) for i in range(900)}
+        forecaster.predict(frame_of(seen(step / 100, **invented)))
+    assert len(forecaster.builder.tracks.serials) <= MAX_TRACKS + 900
 
 
 def test_messages_past_the_limits_are_refused_under_a_memory_cap(probe):

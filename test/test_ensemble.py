@@ -5,7 +5,7 @@ from torch import nn
 
 from aol_ros.trajectory.ensemble.blend import Blend, ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import Ensemble
-from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.methods import METHODS
 from aol_ros.trajectory.settings import ForecasterSettings
 
@@ -45,7 +45,7 @@ def test_the_papers_rule_copies_the_master_only_when_it_was_best():
     one_second(ensemble, 2, master=20, truth=0)  # which an empty place would forecast
     assert (members(ensemble), ensemble.weights.tolist()) == ([20, 10], [0] * LINES + [0, 1])
     one_second(ensemble, 3, master=30, truth=30)
-    assert (members(ensemble), ensemble.best_member) == ([30, 10, 30], 0)
+    assert (members(ensemble), ensemble.weights[LINES:].argmax()) == ([30, 10, 30], 0)
 
 
 def test_the_papers_rule_replaces_the_least_recently_used_member():

@@ -1,19 +1,14 @@
 import threading
-from collections import Counter
 from itertools import islice
 
 import numpy as np
 import pytest
 import torch
-from helpers import SIZE, numbered, seen, swaying, walker
+from helpers import SIZE, frame_of, numbered, seen, step, swaying, walker
 
 from aol_ros.benchmarks.splicing import splice
 from aol_ros.evaluation.comparison import Run
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
-from aol_ros.people.frames import Frame
-from aol_ros.people.intake import Intake
-from aol_ros.people.settings import DetectorSettings
 from aol_ros.simulation.street import Street
 from aol_ros.simulation.tracker_noise import TrackerNoise
 from aol_ros.trajectory.forecaster import Forecaster
@@ -23,7 +18,7 @@ from aol_ros.trajectory.windows import AHEAD_S
 
 
 def run(network, frames, **settings):
-    return list(run_offline(Forecaster(network, ForecasterSettings(**settings)), frames))
+    return list(Forecaster(network, ForecasterSettings(**settings)).replay(frames))
 
 
 @pytest.mark.parametrize("size", [SIZE, None])
@@ -56,7 +51,7 @@ def test_learning_beats_the_frozen_network_in_a_new_place(network):
     frames = numbered(map(swaying, np.arange(200) / 10))
     truth = GroundTruth(frames[100:])
     forecaster = Forecaster(network, ForecasterSettings())
-    adapted = truth.score(run_offline(forecaster, frames))
+    adapted = truth.score(forecaster.replay(frames))
     assert adapted.error < 0.5 * truth.score(run(network, frames, frozen=True)).error
     assert forecaster.ensemble.pool.size == 10
 
@@ -70,7 +65,7 @@ def test_nothing_is_learned_from_weak_boxes_or_when_frozen(network, score, froze
 
 def test_an_idle_master_stops_training(network):
     forecaster = Forecaster(network, ForecasterSettings())
-    list(run_offline(forecaster, numbered(swaying(t / 10) for t in range(20))))
+    list(forecaster.replay(numbered(swaying(t / 10) for t in range(20))))
     snapshot = forecaster.master.snapshot
     forecaster.master.train()
     assert snapshot.rounds > 10
@@ -80,8 +75,8 @@ def test_an_idle_master_stops_training(network):
 def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monkeypatch):
     busy, idle = (Forecaster(network, ForecasterSettings(pool_size=1)) for _ in range(2))
     for time in np.arange(10) / 10:
-        busy.step(Frame(swaying(time), SIZE))
-        idle.step(Frame(swaying(time), SIZE))
+        step(busy, frame_of(swaying(time)))
+        step(idle, frame_of(swaying(time)))
 
     halfway, resume = threading.Event(), threading.Event()
 
@@ -94,12 +89,12 @@ def test_a_round_in_progress_neither_delays_nor_changes_forecasts(network, monke
     worker = threading.Thread(target=busy.master.train)
     worker.start()
     assert halfway.wait(30)
-    during, expected = (each.step(Frame(swaying(1.0), SIZE)) for each in (busy, idle))
+    during, expected = (step(each, frame_of(swaying(1.0))) for each in (busy, idle))
     assert worker.is_alive()
     resume.set()
     worker.join()
     for time in (1.1, 1.2):
-        after, untrained = (each.step(Frame(swaying(time), SIZE)) for each in (busy, idle))
+        after, untrained = (step(each, frame_of(swaying(time))) for each in (busy, idle))
 
     assert np.array_equal(during.futures, expected.futures)
     assert not np.array_equal(after.futures, untrained.futures)
@@ -111,12 +106,8 @@ def test_wild_boxes_never_poison_the_weights(network):
         seen(t / 10, **{str(i): 10.0 ** rng.uniform(-4, 6, 4) for i in range(5)}, ann=walker(0))
         for t in range(60)
     )
-    forecaster, intake = (
-        Forecaster(network, ForecasterSettings()),
-        Intake(DetectorSettings(), Counter()),
-    )
-    frames = numbered(intake(each, SIZE) for each in wild)
-    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, frames))
+    forecaster, frames = Forecaster(network, ForecasterSettings()), numbered(wild)
+    assert all(np.isfinite(f.futures).all() for _, f in forecaster.replay(frames))
     assert all(torch.isfinite(w).all() for w in forecaster.master.snapshot.weights.values())
 
 

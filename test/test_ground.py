@@ -1,6 +1,5 @@
 """From boxes and TF to forecasts in metres, without ROS."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,10 @@ from helpers import SIZE
 from robots import MATRIX, Robot, slalom
 
 from aol_ros.common.notices import Notice
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.geometry.lens import Lens
-from aol_ros.people.locator import Locator
 from aol_ros.people.positions import Positions
 from aol_ros.people.settings import GroundSettings
+from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.ground.windows import AHEAD_S
 from aol_ros.trajectory.networks.loading import load_network
@@ -22,19 +20,14 @@ from aol_ros.trajectory.settings import ForecasterSettings
 TIMES = np.arange(1, 120) / 15
 
 
-def locate(shots, notices=None, **settings):
-    locator = Locator(GroundSettings(**settings), Counter() if notices is None else notices)
-    located = []
-    for shot in shots:
-        for transform in shot.transforms:
-            locator.transforms.add(transform)
-        located.append(locator.from_boxes(shot.detections, shot.lens))
-    return located
+def locate(shots, pipeline=None, **settings):
+    pipeline = pipeline or Pipeline(ground=GroundSettings(**settings))
+    return list(pipeline.positions(each for shot in shots for each in shot.inputs()))
 
 
 def forecast(located):
     forecaster = Forecaster(load_network("ground"), ForecasterSettings())
-    return [forecasts for _, forecasts in run_offline(forecaster, located) if forecasts.ids]
+    return [forecasts for _, forecasts in forecaster.replay(located) if forecasts.ids]
 
 
 def farthest_move(answers):
@@ -66,10 +59,10 @@ def test_someone_whom_the_robot_follows_is_forecast_to_walk_on():
     assert forecast(locate(shots))[-1].futures[0, 9] == pytest.approx((5 + 1.4 * 5, 0), abs=0.3)
 
 
-@pytest.mark.parametrize("leaps", [True, False])
-def test_neither_a_leap_of_the_odometry_nor_a_sudden_start_sets_people_walking(leaps):
+@pytest.mark.parametrize("jumps", [True, False])
+def test_neither_a_jump_of_the_odometry_nor_a_sudden_start_sets_people_walking(jumps):
     def shot(t):
-        if leaps:  # the frame shifts, with everything in it
+        if jumps:  # the frame shifts, with everything in it
             return Robot().shot(t, (0, 0.5 * (t > 2), 0), ann=(8, 0.5 * (t > 2), 1.75))
         return Robot().shot(t, (1.5 * max(0, t - 2), 0, 0), ann=(8, 0, 1.75))
 
@@ -113,11 +106,11 @@ def test_a_camera_that_tf_places_wrongly_is_corrected_by_the_people():
 
 
 def test_without_tf_the_cameras_frame_is_used_and_nothing_is_learned():
-    notices = Counter()
+    pipeline = Pipeline()
     shots = [Robot().shot(t, ann=(6, 1, 1.75))._replace(transforms=[]) for t in TIMES[:30]]
-    located = locate(shots, notices)
+    located = locate(shots, pipeline)
     ground, (point,) = located[-1].ground, located[-1].points
-    assert (ground.frame, notices[Notice.NO_TF]) == ("camera", 30)
+    assert (ground.frame, pipeline.notices[Notice.NO_TF]) == ("camera", 30)
     assert ground.lift(point) == pytest.approx((-1, 1.2, 6), abs=0.25)
     assert forecast(located)[-1].training_rounds == 0
     assert forecast(locate(shots, fixed_frame="camera"))[-1].training_rounds > 0
@@ -132,7 +125,7 @@ def test_no_track_goes_on_across_a_loss_of_tf():
 
 def test_forecasts_do_not_depend_on_the_frames_origin_or_heading():
     walk = [
-        Positions(round(t * 1e9), ("a", "b"), np.array([[t, t**2 / 9], [t, 1]]), np.zeros(2))
+        Positions(t, round(t * 1e9), ("a", "b"), np.array([[t, t**2 / 9], [t, 1]]), np.zeros(2))
         for t in TIMES[:40]
     ]
     turn = np.array([[0.6, 0.8], [-0.8, 0.6]])

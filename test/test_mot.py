@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import SIZE
+from helpers import SIZE, frames_of
 
 from aol_ros.common.errors import InputError
 from aol_ros.recordings.mot import MotRecording
@@ -69,7 +69,7 @@ def test_ground_truth_leaves_out_ignored_rows_and_other_classes(save):
 
 def test_frames_are_timed_centred_and_complete(save):
     save("[Sequence]\nframeRate=10\nimWidth=640\nimHeight=480\n", "seqinfo.ini")
-    frames = list(MotRecording(save(CLEAN)))
+    frames = frames_of(MotRecording(save(CLEAN)))
     assert [(f.number, f.detections.ids) for f in frames] == [(1, ("7",)), (2, ()), (3, ("0", "7"))]
     assert frames[2].detections.stamp_ns - frames[0].detections.stamp_ns == 200_000_000
     assert frames[0].detections.boxes.tolist() == [[25.5, 50, 30, 60]]
@@ -79,7 +79,9 @@ def test_frames_are_timed_centred_and_complete(save):
 def test_rows_without_ids_are_tracked_in_whatever_order_they_come(save):
     rows = [f"{f},-1,{x + 3 * f},20,30,60,0.9,-1,-1,-1" for f in (1, 2, 3) for x in (10, 200)]
     for text in ("\n".join(rows), "\n".join(reversed(rows))):
-        assert [f.detections.ids for f in MotRecording(save(text), 10, SIZE)] == [("1", "2")] * 3
+        assert [f.detections.ids for f in frames_of(MotRecording(save(text), 10, SIZE))] == [
+            ("1", "2")
+        ] * 3
 
 
 def test_a_folder_of_pictures_serves_as_the_video(tmp_path):

@@ -8,9 +8,9 @@ import torch
 from helpers import numbered, seen, swaying, walker
 
 from aol_ros.common.errors import InputError
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.positions import Positions
+from aol_ros.trajectory.ensemble.mixture import LINES, Mixture, line_velocities
 from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.image_space import IMAGE_WITH_POSE
@@ -29,7 +29,9 @@ def swing(name):
     if name != "ground":
         return SWING
     seen = [frame.detections for frame in SWING]
-    return [Positions(d.stamp_ns, d.ids, d.boxes[:, :2] / 60, d.scores) for d in seen]
+    return [
+        Positions(d.number / 10, d.stamp_ns, d.ids, d.boxes[:, :2] / 60, d.scores) for d in seen
+    ]
 
 
 def posed(detections, lean):
@@ -71,8 +73,11 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     changed, original = pool.forecast(windows)
     assert original == pytest.approx(network(torch.from_numpy(windows)).detach().numpy(), abs=1e-5)
     assert not np.allclose(changed, original)
-    pool.mix(np.array([0.25, 0.75]))
-    (mixed,), apart = pool.forecast_mixed(windows), np.abs(changed - original).max()
+    shares = np.r_[np.zeros(LINES), 0.25, 0.75]
+    mixture = Mixture(network, pool, shares)
+    mixture.update(shares)
+    mixed = mixture(windows, line_velocities(windows, pool.space.dims))
+    apart = np.abs(changed - original).max()
     assert mixed == pytest.approx(0.25 * changed + 0.75 * original, abs=0.05 * apart)
 
 
@@ -87,7 +92,7 @@ def test_the_default_network_answers_the_same_in_numpy():
 def test_the_master_learns_online(name):
     network = load_network(name)
     forecaster = Forecaster(network, ForecasterSettings(batch_size=16, pool_size=2))
-    assert all(np.isfinite(f.futures).all() for _, f in run_offline(forecaster, swing(name)))
+    assert all(np.isfinite(f.futures).all() for _, f in forecaster.replay(swing(name)))
     samples = harvest(swing(name), space_of(network))
     windows, futures = torch.from_numpy(samples.windows), torch.from_numpy(samples.futures)
     master, pretrained = torch.from_numpy(forecaster.ensemble.pool.forecast(samples.windows))
@@ -100,7 +105,7 @@ def test_the_master_learns_online(name):
 def test_the_pretrained_weights_know_that_walkers_walk_on(name):
     frames = numbered(seen(t / 10, ann=walker(t / 10)) for t in range(25))
     forecaster = Forecaster(load_network(name), ForecasterSettings(frozen=True))
-    assert GroundTruth(frames).score(run_offline(forecaster, frames)).error < 7  # of 27 px walked
+    assert GroundTruth(frames).score(forecaster.replay(frames)).error < 7  # of 27 px walked
 
 
 def test_fpl_ignores_poses_until_it_has_learned_from_them():
@@ -109,7 +114,7 @@ def test_fpl_ignores_poses_until_it_has_learned_from_them():
         return pool.forecast(harvest(numbered(people), IMAGE_WITH_POSE).windows[-4:])
 
     forecaster = Forecaster(load_network("fpl"), ForecasterSettings(batch_size=8, pool_size=2))
-    list(run_offline(forecaster, numbered(posed(f.detections, 1) for f in SWING[:12])))
+    list(forecaster.replay(numbered(posed(f.detections, 1) for f in SWING[:12])))
     (master, pretrained), (master_blind, pretrained_blind) = (
         forecasts(forecaster.ensemble.pool, lean) for lean in (1, None)
     )
@@ -131,7 +136,7 @@ def test_a_mirrored_window_is_what_a_mirrored_camera_gives():
 def test_a_broken_network_does_no_more_harm_than_a_straight_line():
     frames = numbered(swaying(t / 10) for t in range(60))
     forecaster = Forecaster(load_network("plug_ins:Broken"), ForecasterSettings())
-    assert GroundTruth(frames).score(run_offline(forecaster, frames)).ratio < 1.05
+    assert GroundTruth(frames).score(forecaster.replay(frames)).ratio < 1.05
 
 
 @pytest.mark.parametrize(

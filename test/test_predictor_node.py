@@ -12,14 +12,14 @@ from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.messages.predictions import to_forecasts
-from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
 @pytest.mark.parametrize("frozen", [False, True])
 def test_the_masters_weights_change_while_forecasts_keep_flowing(probe, frozen):
-    # With a pool of one the master's mirror always answers, so its weights show in the forecasts.
+    # With a pool of one the master always answers, so its weights show in the forecasts.
     node = Exchange(probe, frozen=frozen, pool_size=1, **KNOWN_SIZE)
 
     def forecast_of_unsure_people(start):
@@ -49,9 +49,10 @@ def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe,
     camera = probe.connect(CameraInfo, "camera_info", qos_profile_sensor_data)
     camera.publish(CameraInfo(width=SIZE.width, height=SIZE.height))
     probe.pause(0.3)
-    core = Forecaster(network, ForecasterSettings(frozen=True))
+    core = Pipeline({"image": Forecaster(network, ForecasterSettings(frozen=True))}, size=SIZE)
     for time in np.arange(10, 30) / 10:
-        answer, expected = node.ask(swaying(time)), core.step(Frame(swaying(time), SIZE))
+        answer = node.ask(swaying(time))
+        ((_, expected),) = core.run([swaying(time)])
     received = to_forecasts(answer)
     assert answer.step == pytest.approx(0.1)
     assert received.covariances == pytest.approx(expected.covariances, rel=1e-3, abs=1e-3)

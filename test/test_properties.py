@@ -1,11 +1,10 @@
 """What holds for any input. The examples are drawn from a fixed seed."""
 
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from aol_ros.msg import GroundPredictionArray, PredictionArray
-from helpers import SIZE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -19,13 +18,11 @@ from aol_ros.messages.ground_predictions import GroundPredictionWriter, to_groun
 from aol_ros.messages.predictions import PredictionWriter, to_forecasts
 from aol_ros.messages.types import DETECTIONS, typestore
 from aol_ros.people.detections import Detections
-from aol_ros.people.frames import Frame
-from aol_ros.people.intake import Intake
-from aol_ros.people.locator import Locator
-from aol_ros.people.settings import DetectorSettings, GroundSettings
+from aol_ros.people.settings import GroundSettings
+from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory.ensemble.blend import ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Ensemble
-from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.learning.master import parameters_of
@@ -125,24 +122,14 @@ def test_what_rclpy_sends_is_read_alike_from_its_bytes(sent):
 @seeded
 @given(st.lists(detections(st.floats(0, 700) | st.floats()), max_size=12), st.booleans())
 def test_no_messages_give_a_forecast_that_is_not_finite(messages, in_order):
-    shot, notices = Robot().shot(0), Counter()
-    intake, locator = (
-        Intake(DetectorSettings(), notices),
-        Locator(GroundSettings("base_link"), notices),
-    )
-    locator.transforms.add(shot.transforms[1])
-    image, ground = (
-        Forecaster(each, ForecasterSettings(batch_size=8)) for each in (MOTION, GROUND)
-    )
-    for count, found in enumerate(messages, start=1):
-        stamp_ns = count * 10**8 if in_order else found.stamp_ns
-        people = intake(Detections(stamp_ns, found.ids, found.boxes, found.scores), SIZE)
-        assert len(set(people.ids) - {""}) == len(people.ids)
-        for forecaster, frame in (
-            (image, Frame(people, SIZE)),
-            (ground, locator.from_boxes(people, shot.lens)),
-        ):
-            forecasts = forecaster.step(frame)
-            forecaster.master.train()
-            assert np.isfinite(forecasts.futures).all()
-            assert np.isfinite(forecasts.covariances).all()
+    forecasters = {
+        space: Forecaster(network, ForecasterSettings(batch_size=8))
+        for space, network in (("image", MOTION), ("ground", GROUND))
+    }
+    pipeline = Pipeline(forecasters, ground=GroundSettings("base_link"))
+    if in_order:
+        messages = [replace(m, stamp_ns=count * 10**8) for count, m in enumerate(messages, start=1)]
+    for _, forecasts in pipeline.run([*Robot().shot(0).inputs(), *messages]):
+        assert len(set(forecasts.ids) - {""}) == len(forecasts.ids)
+        assert np.isfinite(forecasts.futures).all()
+        assert np.isfinite(forecasts.covariances).all()

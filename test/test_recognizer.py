@@ -89,7 +89,7 @@ def test_a_whole_clip_is_labelled_by_an_action_that_was_over_before_its_end(mode
     assert (label, confidence > 0.9) == ("wave", True)
 
 
-def test_subjects_are_forgotten_after_a_gap_or_a_leap_back(model):
+def test_subjects_are_forgotten_after_a_gap_or_a_jump_back(model):
     labeller, x = Labeller(model, LabellerSettings()), TYPICAL["sit"]
 
     def observed(time, *names):

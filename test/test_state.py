@@ -3,21 +3,22 @@ import os
 import resource
 import signal
 import time
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 import torch
-from helpers import numbered, swaying
+from helpers import frame_of, numbered, step, swaying
 from safetensors.torch import save_file
 
 from aol_ros.common.errors import InputError
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import SHIPPED, load_network
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import FORMAT, State, StateFile
 
-LATER = numbered(swaying(50 + t / 10) for t in range(20))
+LATER = count(50, 10)
 
 
 def fresh(network="motion", **settings):
@@ -26,15 +27,17 @@ def fresh(network="motion", **settings):
 
 
 def futures(forecasters):
-    return list(run_offline(forecasters["image"], LATER))[-1][1].futures
+    start = next(LATER)
+    frames = (replace(frame_of(swaying(t / 10)), time=start + t / 10) for t in range(20))
+    return list(forecasters["image"].replay(frames))[-1][1].futures
 
 
 @pytest.fixture(scope="module")
 def trained():
     forecasters = fresh()
-    list(run_offline(forecasters["image"], numbered(swaying(t / 10) for t in range(60))))
-    forecasters["image"].step(LATER[0])  # takes up the last round
-    forecasters["image"].retune(ForecasterSettings(frozen=True))
+    list(forecasters["image"].replay(numbered(swaying(t / 10) for t in range(60))))
+    step(forecasters["image"], frame_of(swaying(40)))  # takes up the last round
+    forecasters["image"].apply_settings(ForecasterSettings(frozen=True))
     return forecasters
 
 

@@ -7,8 +7,8 @@ from rclpy.qos import qos_profile_sensor_data
 from ros_helpers import header
 from sensor_msgs.msg import CompressedImage, Image
 
+from aol_ros.common.clock import stamp_ns
 from aol_ros.messages.predictions import PredictionWriter
-from aol_ros.messages.sensors import stamp_ns
 from aol_ros.trajectory.forecasts import Forecasts
 
 BLUE = np.full((240, 320, 3), (120, 0, 0), dtype=np.uint8)

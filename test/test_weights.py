@@ -6,7 +6,6 @@ from helpers import SIZE, aol, numbered, swaying
 from safetensors.torch import save_file
 
 from aol_ros.common.errors import InputError
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
@@ -29,9 +28,7 @@ def test_tuning_on_a_users_recording_helps_on_its_continuation(tmp_path, network
     aol("train", "trajectory", tmp_path / "bag", "--out", tmp_path / "mine")
     later = numbered(swaying(30 + t / 10) for t in range(40))
     shipped, tuned = (
-        GroundTruth(later).score(
-            run_offline(Forecaster(each, ForecasterSettings(frozen=True)), later)
-        )
+        GroundTruth(later).score(Forecaster(each, ForecasterSettings(frozen=True)).replay(later))
         for each in (network, load_network("motion", tmp_path / "mine"))
     )
     assert tuned.error < 0.7 * shipped.error

@@ -1,12 +1,12 @@
 from types import SimpleNamespace
 
 import numpy as np
-from helpers import seen, walker
+from helpers import frames_of, seen, walker
 from ros_helpers import detections_message, header
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from aol_ros.messages.detections import to_detections, to_points
+from aol_ros.messages.detections import to_detections, to_detections_3d
 from aol_ros.recordings.bags.recording import BagRecording
 
 # The fields that are read. A bag brings its own definitions, so yolo_msgs need not be installed.
@@ -42,7 +42,7 @@ def test_boxes_and_keypoints_are_read_from_yolo_msgs(tmp_path):
         topic = writer.add_connection("/yolo/tracking", message.__msgtype__, typestore=store)
         writer.write(topic, 0, store.serialize_cdr(message, message.__msgtype__))
 
-    (frame,) = BagRecording(tmp_path / "bag")
+    (frame,) = frames_of(BagRecording(tmp_path / "bag"))
     people = frame.detections
     assert (people.ids, people.boxes.tolist(), *people.scores) == (
         ("ann",),
@@ -66,5 +66,6 @@ def test_yolo_3d_boxes_are_in_the_frame_that_each_names():
         return SimpleNamespace(id="", score=0.9, class_name="person", keypoints=[], bbox3d=box)
 
     found = [detection("", 0, 0, 0), detection("base_link", 4, 1, 0.9)]
-    _, points, frame = to_points(SimpleNamespace(header=header(7), detections=found))
+    people = to_detections_3d(SimpleNamespace(header=header(7), detections=found))
+    points, frame = people.points, people.frame_id
     assert (frame, np.isnan(points[0]).all(), *points[1]) == ("base_link", True, 4, 1, 0.9)

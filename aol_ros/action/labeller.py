@@ -9,8 +9,7 @@ from aol_ros.action.model import ActionModel, likeliest_action
 from aol_ros.action.recognizer import FrameHistory, Recognizer
 from aol_ros.action.settings import LabellerSettings
 from aol_ros.action.types import SCENE, ActionLabel
-
-JUMP_BACK_S = 0.5
+from aol_ros.common.clock import jumped_back
 
 
 @dataclass
@@ -29,8 +28,8 @@ class Labeller:
         self._time = -np.inf
 
     def step(self, time: float, features: Mapping[str, np.ndarray]) -> list[ActionLabel]:
-        """Features that come late or twice are ignored; a leap back starts afresh."""
-        if time < self._time - JUMP_BACK_S:
+        """Features that come late or twice are ignored; a jump back starts afresh."""
+        if jumped_back(time - self._time):
             self._subjects, self._time = {}, -np.inf
         if time > self._time:
             self._time = time

@@ -31,4 +31,5 @@ def garbage(kind: str, fps: float, size: ImageSize, rng: np.random.Generator) ->
             offsets = headings * abs((time / 3 + phases) % 1 - 0.5)
         boxes = np.hstack([homes + offsets * heights, 0.4 * heights, heights])
         ids = tuple(map(str, range(BOXES)))
-        yield Frame(Detections(round((1 + time) * NS_PER_S), ids, boxes, np.ones(BOXES)), size)
+        found = Detections(round((1 + time) * NS_PER_S), ids, boxes, np.ones(BOXES))
+        yield Frame(time, found, size)

@@ -25,7 +25,7 @@ def read_videos(data: Path, *splits: str) -> list[list[Frame]]:
         groups = {(row["video"], row["id"]) for row in rows if row["label"] == "people"}
     videos = []
     for stream in video_streams(data, "jaad", splits):
-        frames = list(stream.open())
+        frames = stream.frames()
         keeps = ([(stream.name, i) not in groups for i in f.detections.ids] for f in frames)
         videos.append(
             [

@@ -1,19 +1,15 @@
 """A long shift, faster than real time: does memory grow, or the error drift?"""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import psutil
 
-from aol_ros.benchmarks.plaza import SIZE
-from aol_ros.evaluation.offline import TrainingTimer
-from aol_ros.people.settings import DetectorSettings, GroundSettings
-from aol_ros.recordings.bags.writer import shot_messages
-from aol_ros.recordings.feed import Feed
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.shots import Shot
-from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.networks.loading import load_network
+from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.settings import ForecasterSettings
 
 PARTS = 8  # of a run; the first is its warm-up
@@ -27,21 +23,12 @@ class Reading:
 
 
 def run_soak(shots: Iterable[Shot], every: int) -> Iterator[Reading]:
-    """Everything that the predictor does but publishing, with a reading every so many shots."""
-    feed, settings = Feed(DetectorSettings(), GroundSettings()), ForecasterSettings()
-    image, ground = (Forecaster(load_network(name), settings) for name in ("motion", "ground"))
-    timers = TrainingTimer(image), TrainingTimer(ground)
+    """The predictor's pipeline in both spaces, with a reading every so many shots."""
+    pipeline = Pipeline(load_forecasters(ForecasterSettings()))
     for count, shot in enumerate(shots, start=1):
-        messages = dict(shot_messages(shot, SIZE))
-        feed.calibrate(messages["/camera_info"])
-        feed.add_transforms(messages["/tf"], static=False)
-        image.step(frame := feed.frame(messages["/detections"], 0))
-        if positions := feed.locate(frame):
-            ground.step(positions)
-        for timer in timers:
-            timer.tick()
+        deque(pipeline.run(shot.inputs()), maxlen=0)
         if count % every == 0:
-            boards = {"image": image.scoreboard, "ground": ground.scoreboard}
+            boards = {name: each.scoreboard for name, each in pipeline.forecasters.items()}
             errors = {name: board.over_pretrained or np.nan for name, board in boards.items()}
             yield Reading({"process": psutil.Process().memory_info().rss / 1e6}, errors)
 

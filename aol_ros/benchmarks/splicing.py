@@ -24,6 +24,6 @@ def splice(pieces: Iterable[Sequence[Frame]]) -> tuple[list[Frame], list[float]]
                 replace(step, start_ns=step.start_ns + shift, end_ns=step.end_ns + shift)
                 for step in frame.motion
             )
-            seen = replace(seen, stamp_ns=seen.stamp_ns + shift, ids=ids)
-            frames.append(Frame(seen, frame.size, motion, len(frames) + 1))
+            seen = replace(seen, stamp_ns=seen.stamp_ns + shift, ids=ids, number=len(frames) + 1)
+            frames.append(Frame((seen.stamp_ns - NS_PER_S) / NS_PER_S, seen, frame.size, motion))
     return frames, starts

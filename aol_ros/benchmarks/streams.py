@@ -1,11 +1,19 @@
 """The streams of boxes that the benchmarks run on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
-from aol_ros.common.errors import InputError
-from aol_ros.recordings.datasets import Stream, read_index
+import numpy as np
 
+from aol_ros.common.errors import InputError
+from aol_ros.geometry.camera_path import CameraStep
+from aol_ros.people.frames import Frame
+from aol_ros.recordings.datasets import Stream, read_index
+from aol_ros.recordings.tables import read_table
+
+AFFINE_COLUMNS = ("a11", "a12", "tx", "a21", "a22", "ty")
 ETH_PLACES = ("bahnhof", "pedcross", "sunnyday")
 HELD_OUT = {
     "mot15": ("TUD-Campus",),
@@ -51,3 +59,17 @@ def sequence_streams(data: Path, name: str) -> list[Stream]:
         Stream(row["sequence"], data / name / row["sequence"] / "gt.csv", fps, size)
         for row, fps, size in read_index(data / name / "index.csv", "sequence")
     ]
+
+
+def with_motion_table(frames: Sequence[Frame], path: Path) -> list[Frame]:
+    """Each row maps the frame before to its own, as BoT-SORT's files do."""
+    with read_table(path, "frame", *AFFINE_COLUMNS) as rows:
+        table = {int(row["frame"]): [float(row[name]) for name in AFFINE_COLUMNS] for row in rows}
+    moved = list(frames[:1])
+    for before, frame in pairwise(frames):
+        if frame.number in table and frame.size:
+            span = before.detections.stamp_ns, frame.detections.stamp_ns
+            step = CameraStep(*span, np.reshape(table[frame.number], (2, 3)), frame.size)
+            frame = replace(frame, motion=(step,))
+        moved.append(frame)
+    return moved

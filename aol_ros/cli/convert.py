@@ -8,7 +8,7 @@ from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.recordings import kitti_labels
-from aol_ros.recordings.bags.writer import mot_shots, write_bag
+from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.video import open_footage
@@ -35,6 +35,6 @@ def run(options: Namespace) -> None:
     tracks = MotRecording(options.tracks, fps, options.size, video)
     total = max(len(tracks), video.stated_frames if video else 0)
     with staged(options.out) as draft:
-        shots = progress(mot_shots(tracks, video, drive), "Converting", "frame", total)
+        shots = progress(tracks.shots(drive), "Converting", "frame", total)
         write_bag(draft, shots, tracks.size, options.storage)
     print(f"Wrote {options.out}: {total} frames of {tracks.size} at {tracks.fps:g} Hz")

@@ -6,7 +6,7 @@ from pathlib import Path
 from aol_ros.cli.support.comparisons import print_comparisons, show_pass
 from aol_ros.cli.support.options import add_settings, read_settings
 from aol_ros.cli.support.progress import progress
-from aol_ros.cli.support.recordings import add_recordings, open_recordings, remarks
+from aol_ros.cli.support.recordings import add_recordings, make_pipeline, open_recordings, remarks
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.evaluation.comparison import compare
@@ -34,11 +34,12 @@ def run(options: Namespace) -> None:
     with staged(options.out, [*options.inputs, options.video, Path(settings.weights)]) as draft:
         comparisons, too_short = [], []
         for path, recording in zip(options.inputs, recordings, strict=True):
-            frames = list(progress(recording, "Reading", "frame"))
+            pipeline = make_pipeline(options)
+            frames = list(progress(pipeline.frames(recording), "Reading", "frame", len(recording)))
             if comparison := compare(str(path), frames, network, settings, show_pass):
                 comparisons.append(comparison)
             else:
-                causes = ["nobody is tracked for the 2 s that a score needs", *remarks(recording)]
+                causes = ["nobody is tracked for the 2 s that a score needs", *remarks(pipeline)]
                 too_short.append(f"{path}: {'; '.join(causes)}")
         if not comparisons:
             raise InputError(too_short[0])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
 
+from aol_ros import __version__
 from aol_ros.cli.support.subcommands import add_subcommands
 from aol_ros.common.errors import InputError
 
@@ -47,10 +48,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(name, value)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
-    # Else torch's objects are gone through many times as it loads, and so are a message's own.
+    # Collect garbage less often: loading torch and decoding a message each make many objects.
     gc.set_threshold(20_000)
 
     parser = Parser(prog="aol", description="Pedestrian forecasts that keep learning on the job.")
+    parser.add_argument("--version", action="version", version=f"aol {__version__}")
     try:
         add_subcommands(parser, "aol_ros.cli", COMMANDS, words)
         options = parser.parse_args(words[:split])

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from aol_ros.cli.support.options import add_settings, read_settings
 from aol_ros.cli.support.progress import progress
-from aol_ros.cli.support.recordings import add_recordings, open_in_space, remarks
+from aol_ros.cli.support.recordings import add_recordings, make_pipeline, open_recordings, remarks
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.people.settings import GroundSettings
+from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
@@ -23,23 +24,24 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings, (path,) = read_settings(options, ForecasterSettings), options.inputs
-    (recording,) = open_in_space(options, options.ground)
+    (recording,) = open_recordings(options, options.ground)
+    pipeline, space = (
+        make_pipeline(options, options.ground),
+        "ground" if options.ground else "image",
+    )
 
     # Imported last, so that bad input is refused without waiting for torch.
-    from aol_ros.evaluation.offline import run_offline
-    from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
-    from aol_ros.trajectory.forecaster import Forecaster
-    from aol_ros.trajectory.networks.loading import configured_network
+    from aol_ros.trajectory.forecaster import load_forecasters
 
-    forecaster = Forecaster(configured_network(settings, options.ground), settings)
+    pipeline.forecasters = load_forecasters(settings, [space])
     inputs = [path, options.video, Path(settings.weights), Path(settings.ground_weights)]
     with staged(options.out, inputs) as draft:
-        answers = run_offline(forecaster, progress(recording, "Forecasting", "frame"))
+        answers = progress(pipeline.run(recording), "Forecasting", "frame", len(recording))
         count = (write_ground_forecasts if options.ground else write_forecasts)(draft, answers)
-        notices = remarks(recording)
+        notices = remarks(pipeline)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
-    if forecaster.only_unsure and not settings.frozen and not options.ground:
+    if pipeline.forecasters[space].only_unsure and not settings.frozen and not options.ground:
         notices.append("nothing was learned: every box scores less than min_confidence")
     for notice in notices:
         print(f"{path}: {notice}", file=sys.stderr)

@@ -14,7 +14,7 @@ from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.live.harness import harnesses, serialised
 from aol_ros.live.playback import READY
-from aol_ros.nodes.support.inputs import message_class
+from aol_ros.nodes.support.subscriber import message_class
 from aol_ros.recordings.shots import Shot
 
 PEOPLE, FPS = 12, 5

@@ -1,13 +1,32 @@
-"""Time as a stream's stamps tell it."""
+"""Time as a stream's stamps tell it, and the one rule for stamps that go back."""
+
+from typing import Any
 
 NS_PER_S = 1_000_000_000
 SHORTEST_STEP_NS = NS_PER_S // 1000  # bounds the rows of a table of tracks
-LATE_NS = NS_PER_S // 2  # a stamp further back than this is a new beginning
-PAUSE_NS = 2 * NS_PER_S  # longer than any gap that a track survives
+LATE_S = 0.5
+PAUSE_S = 2  # longer than any gap that a track survives
+
+
+def nanoseconds(stamp: Any) -> int:
+    """Of a stamp that has `sec` and `nanosec`."""
+    return int(stamp.sec) * NS_PER_S + int(stamp.nanosec)
+
+
+def stamp_ns(message: Any) -> int:
+    return nanoseconds(message.header.stamp)
+
+
+def jumped_back(step_s: float) -> bool:
+    """Whether the stream has started again, as when a bag loops.
+
+    After a smaller step back, the message is only late, and what came before it still holds.
+    """
+    return step_s < -LATE_S
 
 
 class StreamClock:
-    """Follows the stamps, but never runs backwards and never leaps far."""
+    """Seconds since the first stamp. It never runs backwards, and skips long gaps."""
 
     def __init__(self) -> None:
         self.stamp_ns: int | None = None
@@ -20,14 +39,10 @@ class StreamClock:
     def advance(self, stamp_ns: int) -> bool:
         """False for a message that came late or twice."""
         if self.stamp_ns is not None:
-            step_ns = stamp_ns - self.stamp_ns
-            if -LATE_NS <= step_ns < SHORTEST_STEP_NS:
+            step_ns, pause_ns = stamp_ns - self.stamp_ns, PAUSE_S * NS_PER_S
+            if step_ns < SHORTEST_STEP_NS and not jumped_back(step_ns / NS_PER_S):
                 return False
-            # A leap either way (a looping bag, a clock being set) is a pause.
-            self._elapsed_ns += step_ns if 0 < step_ns < PAUSE_NS else PAUSE_NS
+            # A jump either way counts as a pause, which ends every track and keeps what is learned.
+            self._elapsed_ns += step_ns if 0 < step_ns < pause_ns else pause_ns
         self.stamp_ns = stamp_ns
         return True
-
-    def pause(self) -> None:
-        """Ends every track."""
-        self._elapsed_ns += PAUSE_NS

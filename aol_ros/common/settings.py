@@ -1,11 +1,13 @@
 """Declare a setting once; ROS parameters, command-line options and the docs are derived from it."""
 
 from dataclasses import dataclass, field, fields
+from os import PathLike, fspath
 from typing import Any, TypeVar
 
 from aol_ros.common.errors import InputError
 
 T = TypeVar("T", bool, int, float, str, tuple[str, ...])
+S = TypeVar("S", bound="Settings")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Setting:
     def checked(self, value: Any) -> Any:
         """The value in the setting's own type: `10` serves for `10.0`, and `15` for `["15"]`."""
         kind = type(self.default)
+        if isinstance(value, PathLike):
+            value = fspath(value)
         if kind is tuple:
             return tuple(map(str, [value] if isinstance(value, str | int | float) else value or ()))
         if type(value) is not kind and (kind, type(value)) != (float, int):
@@ -60,6 +64,11 @@ class Settings:
     @classmethod
     def declared(cls) -> list[Setting]:
         return [Setting(f.name, f.default, **f.metadata) for f in fields(cls)]
+
+    @classmethod
+    def pop_from(cls: type[S], values: dict[str, Any]) -> S:
+        """Made from those of the values that it declares, which are removed."""
+        return cls(**{f.name: values.pop(f.name) for f in fields(cls) if f.name in values})
 
     def __post_init__(self) -> None:
         for item in self.declared():

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import nn
 
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import SCORED_S, GroundTruth
 from aol_ros.people.frames import Frame
-from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.ensemble.pool import MASTER
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
@@ -26,7 +25,7 @@ class Run:
     def __init__(self, forecaster: Forecaster, frames: Iterable[Frame], truth: GroundTruth) -> None:
         self.master = np.full_like(truth.future, np.nan)
         self.oracle = self.master.copy()
-        self.sample_times = np.zeros(len(truth.keys))  # on a clock that never leaps
+        self.sample_times = np.zeros(len(truth.keys))  # on a clock that never jumps
         self.times: list[float] = []
         self.shares: list[np.ndarray] = []  # of the lines together, then of each member
         self.paths, self.covariances = truth.gather(self._watch(forecaster, frames, truth))
@@ -36,20 +35,18 @@ class Run:
         self, forecaster: Forecaster, frames: Iterable[Frame], truth: GroundTruth
     ) -> Iterator[tuple[Frame, Forecasts]]:
         ensemble = forecaster.ensemble
-        for frame, forecasts in run_offline(forecaster, frames):
+        for frame, forecasts in forecaster.replay(frames):
             rows, people = truth.rows(frame, forecasts.ids)
-            windows, extent = (
-                forecaster.observation.windows[people],
-                max(forecaster.observation.size),
-            )
+            windows = forecaster.observation.windows[people]
+            extent = max(forecaster.observation.size)
             offsets = ensemble.members_offsets(windows)[:, :, : len(SCORED_S), :2]
             members = truth.now[rows] + offsets * extent
             errors = np.linalg.norm(members - truth.future[rows], axis=-1).mean(axis=-1)
-            self.sample_times[rows] = forecaster.scene.clock.time
+            self.sample_times[rows] = forecaster.time
             self.master[rows] = members[MASTER]
             self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
             weights = np.pad(ensemble.weights, (0, ensemble.capacity - len(ensemble.weights)))
-            self.times.append(forecaster.scene.clock.time)
+            self.times.append(forecaster.time)
             self.shares.append(np.r_[weights[:LINES].sum(), weights[LINES:]])
             yield frame, forecasts
 

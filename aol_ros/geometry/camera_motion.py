@@ -5,7 +5,7 @@ import numpy as np
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.sizes import ImageSize
-from aol_ros.geometry.camera_path import CameraStep
+from aol_ros.geometry.camera_path import CameraStep, Picture
 
 WORKING_SIDE = 320  # pixels; the median of many points is finer than one
 GRID = 12  # cells along the longer side, each giving its best corner
@@ -19,8 +19,11 @@ class MotionEstimator:
     def __init__(self) -> None:
         self._before: tuple[int, np.ndarray] | None = None
 
-    def __call__(self, stamp_ns: int, image: np.ndarray, boxes: np.ndarray) -> CameraStep | None:
-        """The step to this BGR image, if it can be told. `boxes` are people, in its pixels."""
+    def measure(self, picture: Picture, boxes: np.ndarray, boxes_ns: int) -> CameraStep | None:
+        """The step from the picture before, if it can be told. The latest boxes mask people out."""
+        stamp_ns, image = picture.stamp_ns, picture.pixels
+        fresh = abs(stamp_ns - boxes_ns) <= LONGEST_STEP_NS
+        boxes = picture.box_scale * boxes if fresh else np.empty((0, 4))
         size = ImageSize(image.shape[1], image.shape[0])
         shrink = max(1, round(max(size) / WORKING_SIDE))
         if min(size) < 8 * shrink:

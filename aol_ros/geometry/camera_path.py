@@ -5,11 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.clock import NS_PER_S, jumped_back
 from aol_ros.common.sizes import ImageSize
 
 STEPS_KEPT = 256
 TOLERANCE_NS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image to measure the camera's motion in."""
+
+    stamp_ns: int
+    pixels: np.ndarray  # BGR
+    box_scale: float = 1.0  # its width over that of the image which the boxes refer to
 
 
 @dataclass(frozen=True)
@@ -26,24 +35,25 @@ class CameraPath:
         self._flows: deque[np.ndarray] = deque(maxlen=STEPS_KEPT)
 
     def add(self, step: CameraStep) -> bool:
-        """False for a step that no camera makes."""
+        """False for a step that came late, or that no camera makes."""
         change = step.affine - np.eye(2, 3)
         # In the windows' units: fractions of the longer side, from the centre.
         shift = change @ (*np.divide(step.size, 2), 1) / max(1, *step.size)
         flow = np.column_stack([change[:, :2], shift])
         if step.end_ns <= step.start_ns or not (np.abs(flow) < 1).all():
             return False
-        if self._spans and step.start_ns < self._spans[-1][1] - TOLERANCE_NS:  # time went back
+        gap_ns = step.start_ns - self._spans[-1][1] if self._spans else 0
+        if jumped_back(gap_ns / NS_PER_S):
             self._spans.clear()
             self._flows.clear()
+        elif gap_ns < -TOLERANCE_NS:
+            return False
         self._spans.append((step.start_ns, step.end_ns))
         self._flows.append(flow)
         return True
 
     def between(self, now_ns: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The flow (k, 2, 3) in the step up to each of these times, and its seconds known."""
-        if not self._spans:
-            return np.zeros((len(offsets), 2, 3)), np.zeros(len(offsets))
         spans = np.reshape(np.array(self._spans, dtype=np.int64) - now_ns, (-1, 2))
         past = spans[:, 1] <= TOLERANCE_NS
         starts, ends = spans[past].T / NS_PER_S

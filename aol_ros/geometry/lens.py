@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from aol_ros.common.sizes import ImageSize
@@ -28,6 +27,8 @@ class Lens:
         return _homogeneous(points) @ self.rectification
 
     def _undistorted(self, points: np.ndarray) -> np.ndarray:
+        import cv2  # only here, so that the Python API works without OpenCV
+
         unit, distortion = np.eye(3), self.distortion
         if self.fisheye:
             return cv2.fisheye.undistortPoints(points, unit, distortion)
@@ -36,6 +37,14 @@ class Lens:
             found = _homogeneous(cv2.undistortPoints(aim, unit, distortion))
             aim += points - cv2.projectPoints(found, NO_MOTION, NO_MOTION, unit, distortion)[0]
         return cv2.undistortPoints(aim, unit, distortion)
+
+
+@dataclass(frozen=True)
+class CameraCalibration:
+    """What a CameraInfo says. Either part may be missing."""
+
+    size: ImageSize | None
+    lens: Lens | None = None
 
 
 def _homogeneous(points: np.ndarray) -> np.ndarray:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from aol_ros.common.clock import LATE_NS, NS_PER_S
+from aol_ros.common.clock import NS_PER_S, jumped_back
 
 MEMORY_NS = 10 * NS_PER_S
 SAMPLES_KEPT = 2000  # of each frame
 FRAMES_KEPT = 1000
-# Nothing waits for TF, so a transform that is still on its way is foreseen from the last ones.
+# Nothing waits for TF, so a transform that is still on its way is extrapolated from the last ones.
 LONGEST_EXTRAPOLATION_NS = NS_PER_S // 4
 VELOCITY_SPAN_NS = NS_PER_S // 25
 LONGEST_INTERPOLATION_NS = 2 * NS_PER_S
@@ -51,8 +51,8 @@ class TransformBuffer:
         samples = self._samples.setdefault(new.child, deque(maxlen=SAMPLES_KEPT))
         if samples:
             last = samples[-1]
-            jumped_back = new.stamp_ns < last.stamp_ns - LATE_NS
-            if jumped_back or new.static or last.static or new.parent != last.parent:
+            restarted = jumped_back((new.stamp_ns - last.stamp_ns) / NS_PER_S)
+            if restarted or new.static or last.static or new.parent != last.parent:
                 samples.clear()
             elif new.stamp_ns <= last.stamp_ns:
                 return

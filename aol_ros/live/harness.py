@@ -19,8 +19,8 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.live.processes import AOL, child
 from aol_ros.messages.types import typestore
 from aol_ros.nodes.support.dds import keep_dds_local
-from aol_ros.nodes.support.inputs import message_class
 from aol_ros.nodes.support.running import ros
+from aol_ros.nodes.support.subscriber import message_class
 from aol_ros.recordings.bags.writer import shot_messages
 from aol_ros.recordings.shots import Shot
 

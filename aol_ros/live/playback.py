@@ -11,10 +11,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from tqdm import tqdm
 
+from aol_ros.common.clock import stamp_ns
 from aol_ros.live.harness import harnesses
 from aol_ros.live.processes import AOL
 from aol_ros.messages.predictions import to_forecasts
-from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import Forecasts

@@ -13,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
-from aol_ros.nodes.support.inputs import message_class
+from aol_ros.nodes.support.subscriber import message_class
 from aol_ros.recordings.bags.reader import Bag
 
 CLOCK_PERIOD_S = 0.025

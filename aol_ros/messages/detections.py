@@ -1,33 +1,36 @@
 """Reads the messages of detectors: vision_msgs, yolo_msgs, and ultralytics_ros's wrapper."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from aol_ros.messages.sensors import frame_id, stamp_ns
+from aol_ros.common.clock import stamp_ns
+from aol_ros.messages.sensors import frame_id
 from aol_ros.people.detections import Detections
 from aol_ros.trajectory.poses import COCO_JOINTS
 
 LARGEST_PERSON_M = 4.0
+FARTHEST_M = 1000.0  # some sensors send their largest number for a missing depth
 
 
-def to_detections(message: Any) -> Detections:
+def to_detections(message: Any, arrival_ns: int = 0) -> Detections:
     found, keypoints = getattr(message.detections, "detections", message.detections), None
     if _is_yolo(found):
         sizes, keypoints = [(d.bbox.size.x, d.bbox.size.y) for d in found], _keypoints(found)
     else:
         sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
     centres = [d.bbox.center.position for d in found]
-    boxes = np.array([(c.x, c.y, *size) for c, size in zip(centres, sizes, strict=True)]).reshape(
-        -1, 4
+    rows = [(c.x, c.y, *size) for c, size in zip(centres, sizes, strict=True)]
+    boxes, (ids, scores, classes) = np.array(rows).reshape(-1, 4), _labels(found)
+    return Detections(
+        stamp_ns(message), ids, boxes, scores, keypoints, classes, arrival_ns=arrival_ns
     )
-    ids, scores, classes = _labels(found)
-    return Detections(stamp_ns(message), ids, boxes, scores, keypoints, classes)
 
 
-def to_points(message: Any) -> tuple[Detections, np.ndarray, str]:
-    """3D detections with blank boxes, their positions (n, 3) or NaN, and the frame of those."""
+def to_detections_3d(message: Any, arrival_ns: int = 0) -> Detections:
+    """A point is NaN where the depth was missing."""
     found = message.detections
     if _is_yolo(found):
         places = [d.bbox3d.center.position for d in found]
@@ -37,10 +40,10 @@ def to_points(message: Any) -> tuple[Detections, np.ndarray, str]:
         places = [_position(detection) for detection in found]
         frame = frame_id(message) or next(map(frame_id, found), "")
     points = np.reshape([(p.x, p.y, p.z) if p else (0.0, 0.0, 0.0) for p in places], (-1, 3))
-    points[~points.any(axis=1)] = np.nan  # where the depth was missing
+    points[~points.any(axis=1) | (np.abs(points) >= FARTHEST_M).any(axis=1)] = np.nan
     ids, scores, classes = _labels(found)
     people = Detections(stamp_ns(message), ids, np.ones((len(ids), 4)), scores, classes=classes)
-    return people, points, frame
+    return replace(people, points=points, frame_id=frame, arrival_ns=arrival_ns)
 
 
 def _is_yolo(found: Sequence[Any]) -> bool:

@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.clock import nanoseconds, stamp_ns
 from aol_ros.common.sizes import MAX_PIXELS, ImageSize
 from aol_ros.geometry.camera_path import CameraStep
-from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.lens import CameraCalibration, Lens
 from aol_ros.geometry.transforms import Transform
 
 DISTORTION_TERMS = (4, 5, 8, 12, 14)  # that OpenCV's pinhole models have
-
-
-def stamp_ns(message: Any) -> int:
-    return _nanoseconds(message.header.stamp)
 
 
 def frame_id(message: Any) -> str:
@@ -23,7 +19,7 @@ def frame_id(message: Any) -> str:
 
 def to_camera_step(message: Any) -> CameraStep:
     affine, size = np.reshape(message.affine, (2, 3)), ImageSize(message.width, message.height)
-    return CameraStep(_nanoseconds(message.start), stamp_ns(message), affine, size)
+    return CameraStep(nanoseconds(message.start), stamp_ns(message), affine, size)
 
 
 def to_transforms(message: Any, static: bool) -> list[Transform]:
@@ -34,6 +30,10 @@ def to_transforms(message: Any, static: bool) -> list[Transform]:
         pose = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
         transforms.append(Transform(stamp_ns(each), *frames, *pose, static))
     return transforms
+
+
+def to_calibration(camera_info: Any, rectified: bool) -> CameraCalibration:
+    return CameraCalibration(to_image_size(camera_info), to_lens(camera_info, rectified))
 
 
 def to_image_size(camera_info: Any) -> ImageSize | None:
@@ -64,7 +64,3 @@ def to_lens(info: Any, rectified: bool) -> Lens | None:
     fisheye = info.distortion_model in ("equidistant", "fisheye")
     count = 4 if fisheye else next((n for n in DISTORTION_TERMS if n >= len(terms)), 14)
     return Lens(frame_id(info), size, matrix, np.pad(terms, (0, count))[:count], fisheye)
-
-
-def _nanoseconds(stamp: Any) -> int:
-    return int(stamp.sec) * NS_PER_S + int(stamp.nanosec)

@@ -11,7 +11,7 @@ from rosbags.typesys.store import Typestore
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 DETECTIONS_3D = "vision_msgs/msg/Detection3DArray"
 YOLO = "yolo_msgs/msg/DetectionArray"
-DETECTION_TYPES = (DETECTIONS, YOLO, "ultralytics_ros/msg/YoloResult")
+OTHER_DETECTIONS = (YOLO, "ultralytics_ros/msg/YoloResult")
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CAMERA_MOTION = "aol_ros/msg/CameraMotion"

@@ -2,29 +2,28 @@
 
 from collections import deque
 
-import numpy as np
-
 from aol_ros import msg
+from aol_ros.common.clock import stamp_ns
 from aol_ros.common.sizes import ImageSize
-from aol_ros.geometry.camera_motion import LONGEST_STEP_NS, MotionEstimator
+from aol_ros.geometry.camera_motion import MotionEstimator
+from aol_ros.geometry.camera_path import Picture
 from aol_ros.messages.predictions import to_motion_message
-from aol_ros.messages.sensors import stamp_ns
-from aol_ros.nodes.support.images import ImageInput, ImageMessage
+from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
-from aol_ros.nodes.support.people import PeopleInput
+from aol_ros.nodes.support.people import PeopleSubscriber
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.people.detections import Detections
 
 
 class CameraMotionNode:
     def __init__(self, node: ManagedNode) -> None:
-        self._estimate = MotionEstimator()
+        self._estimator = MotionEstimator()
         self._people = Detections.none()
         self._latest: deque[ImageMessage] = deque(maxlen=1)  # a skipped image only lengthens a step
         self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
         self._worker = Worker(node, "Estimation", self._measure)
-        self._source = PeopleInput(node, self._on_people)
-        self._images = ImageInput(node, self._on_image)
+        self._source = PeopleSubscriber(node, self._on_people)
+        self._images = ImageSubscriber(node, self._on_image)
 
     def _on_people(self, people: Detections) -> None:
         self._people = people
@@ -40,7 +39,6 @@ class CameraMotionNode:
         if (pixels := self._images.decode(image)) is None:
             return
         self._source.image_size = ImageSize(*pixels.shape[1::-1])
-        fresh = abs(stamp_ns(image) - people.stamp_ns) <= LONGEST_STEP_NS
-        boxes = people.boxes if fresh else np.empty((0, 4))
-        if step := self._estimate(stamp_ns(image), pixels, boxes):
+        picture = Picture(stamp_ns(image), pixels)
+        if step := self._estimator.measure(picture, people.boxes, people.stamp_ns):
             self._motion.publish(to_motion_message(step, image.header))

@@ -9,14 +9,13 @@ from aol_ros.action.features.extractor import Extractor
 from aol_ros.action.features.sampling import PERIOD_S, CropScheduler, ImageSampler, SampledImage
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.action.types import SCENE
-from aol_ros.common.clock import LATE_NS, NS_PER_S
+from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.actions import to_features_message
-from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import FeaturesArray
-from aol_ros.nodes.support.images import ImageInput, ImageMessage
+from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
-from aol_ros.nodes.support.people import PeopleInput
+from aol_ros.nodes.support.people import PeopleSubscriber
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.people.detections import Detections
 
@@ -40,8 +39,8 @@ class FeaturesNode:
 
         self._features = node.advertise(FeaturesArray, "features")
         self._worker = Worker(node, "Extraction", self._extract, NICENESS)
-        self._people = PeopleInput(node, self._on_people) if budget.max_people else None
-        self._images = ImageInput(node, self._on_image)
+        self._people = PeopleSubscriber(node, self._on_people) if budget.max_people else None
+        self._images = ImageSubscriber(node, self._on_image)
         extractor = self._extractor
         node.get_logger().info(f"Extracting {extractor.layout.extractor} on {extractor.device}")
 
@@ -53,7 +52,7 @@ class FeaturesNode:
             self._dispatch()
 
     def _on_people(self, people: Detections) -> None:
-        if self._boxes and people.stamp_ns < self._boxes[-1].stamp_ns - LATE_NS:
+        if self._boxes and jumped_back((people.stamp_ns - self._boxes[-1].stamp_ns) / NS_PER_S):
             self._boxes.clear()
         self._boxes.append(people)
         self._dispatch()

@@ -6,121 +6,162 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
+from rclpy.time import Time
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
-from aol_ros.messages import types
+from aol_ros.messages.detections import to_detections, to_detections_3d
+from aol_ros.messages.ground_predictions import GroundPredictionWriter
+from aol_ros.messages.obstacles import to_cloud
 from aol_ros.messages.predictions import PredictionWriter, to_header
-from aol_ros.messages.sensors import to_camera_step
-from aol_ros.msg import PredictionArray
-from aol_ros.nodes.support.detector import QUEUE_DEPTH, NoticeCheck, detections_input
+from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
+from aol_ros.messages.types import (
+    CAMERA_INFO,
+    CAMERA_MOTION,
+    DETECTIONS,
+    DETECTIONS_3D,
+    OTHER_DETECTIONS,
+    TRANSFORMS,
+    YOLO,
+)
+from aol_ros.msg import GroundPredictionArray, PredictionArray
+from aol_ros.nodes.support.detector import NoticeCheck
 from aol_ros.nodes.support.diagnostics import Health
-from aol_ros.nodes.support.grid import GroundOutputs
-from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.grid import GridPublisher
 from aol_ros.nodes.support.lifecycle import ManagedNode
-from aol_ros.nodes.support.training import Learning
+from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
+from aol_ros.nodes.support.training import BackgroundTraining
+from aol_ros.obstacles.settings import ObstacleSettings
+from aol_ros.obstacles.shapes import outline_points
 from aol_ros.people.positions import Positions
 from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
-from aol_ros.recordings.feed import Feed
+from aol_ros.pipeline import Pipeline
+from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.settings import ForecasterSettings
 
 
 class PredictorNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node, settings = node, node.settings
-        self._feed = feed = Feed(
-            settings[DetectorSettings], settings[GroundSettings], settings[CameraSettings].size
+        self._pipeline = pipeline = Pipeline(
+            load_forecasters(settings[ForecasterSettings]),
+            settings[DetectorSettings],
+            settings[GroundSettings],
+            settings[CameraSettings].size,
         )
-        self._learning = Learning(node)
+        self._training = BackgroundTraining(node, pipeline.forecasters)
+        self._write_pixels, self._write_metres = PredictionWriter(), GroundPredictionWriter()
         self._latencies: deque[float] = deque(maxlen=100)
-        self._predictions = node.advertise(PredictionArray, "predictions")
-        self._write = PredictionWriter()
-        self._ground = GroundOutputs(node)
 
-        moved, fixed = (partial(feed.add_transforms, static=s) for s in (False, True))
-        aid = partial(Input, node, on_demand=True)
-        self._camera_info = aid(types.CAMERA_INFO, "camera_info", feed.calibrate, depth=1)
-        self._motion = aid(types.CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
-        self._geometry = [
-            self._camera_info,
-            aid(types.TRANSFORMS, "/tf_static", fixed, depth=100, latched=True),
-            aid(types.TRANSFORMS, "/tf", moved, depth=1000),
-        ]
-        self._in_3d = Input(
-            node,
-            types.DETECTIONS_3D,
-            "detections_3d",
-            self._on_detections_3d,
-            depth=QUEUE_DEPTH,
-            alternatives=[types.YOLO],
+        self._predictions = node.advertise(PredictionArray, "predictions")
+        self._ground_predictions = node.advertise(GroundPredictionArray, "ground_predictions")
+        self._cloud = node.advertise(PointCloud2, "forecast_cloud")
+        self._grid = GridPublisher(node, "forecast_grid")
+
+        # These four never wake the node. They are read when detections need them.
+        on_demand = partial(Subscriber, node, on_demand=True)
+        self._camera_info = on_demand(CAMERA_INFO, "camera_info", self._on_camera_info, depth=1)
+        self._motion = on_demand(CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
+        self._tf_static = on_demand(
+            TRANSFORMS, "/tf_static", partial(self._on_tf, static=True), depth=100, latched=True
         )
-        self._detections = detections_input(node, self._on_detections)
-        node.retunes.append(
-            lambda: feed.retune(settings[DetectorSettings], settings[GroundSettings])
+        self._tf = on_demand(TRANSFORMS, "/tf", partial(self._on_tf, static=False), depth=1000)
+        queued = partial(Subscriber, node, depth=DETECTIONS_DEPTH)
+        self._detections_3d = queued(
+            DETECTIONS_3D, "detections_3d", self._on_detections_3d, alternatives=[YOLO]
         )
-        node.checks += [self._check, NoticeCheck(feed.notices, feed.intake, feed.intake_3d)]
+        self._detections = queued(
+            DETECTIONS, "detections", self._on_detections, alternatives=OTHER_DETECTIONS
+        )
+
+        node.on_parameters_changed(
+            lambda: pipeline.apply_settings(settings[DetectorSettings], settings[GroundSettings])
+        )
+        node.add_diagnostics(self._diagnose)
+        node.add_diagnostics(NoticeCheck(pipeline.notices, pipeline.tracker, pipeline.tracker_3d))
         node.get_logger().info(f"Forecasting from {self._detections.topic}")
 
     def _on_detections(self, message: Any) -> None:
         started = monotonic()
-        if not self._feed.size:
+        if not self._pipeline.size:
             self._camera_info.catch_up()
         self._motion.catch_up()
-        frame = self._feed.frame(message, self._node.get_clock().now().nanoseconds)
-
-        def publish(forecasts: Forecasts) -> None:
-            self._predictions.publish(self._write(forecasts, to_header(message)))
-            self._latencies.append(monotonic() - started)
-
-        self._learning.forecasters["image"].step(frame, publish)
-        if not (self._has_3d or self._feed.intake.skipped):
-            self._catch_up_with_geometry()
-            if positions := self._feed.locate(frame):
-                self._forecast_on_ground(positions)
-        self._learning.between_messages(self._detections.load + self._in_3d.load * self._has_3d)
+        found = to_detections(message, self._node.get_clock().now().nanoseconds)
+        for people, forecasts in self._pipeline.predict(found, range_boxes=not self._has_3d):
+            if isinstance(people, Positions):
+                self._publish_metres(people, forecasts)
+            else:
+                self._predictions.publish(self._write_pixels(forecasts, to_header(message)))
+                self._latencies.append(monotonic() - started)
+                self._read_geometry()  # only metres need it, so pixels do not wait for it
+        self._learn()
 
     def _on_detections_3d(self, message: Any) -> None:
-        self._catch_up_with_geometry()
-        positions = self._feed.positions(message, self._node.get_clock().now().nanoseconds)
-        if not self._feed.intake_3d.skipped:
-            self._forecast_on_ground(positions)
-        self._learning.between_messages(self._in_3d.load)
+        self._read_geometry()
+        found = to_detections_3d(message, self._node.get_clock().now().nanoseconds)
+        for people, forecasts in self._pipeline.predict(found):
+            assert isinstance(people, Positions)
+            self._publish_metres(people, forecasts)
+        self._learn()
 
-    def _forecast_on_ground(self, positions: Positions) -> None:
-        self._learning.forecasters["ground"].step(
-            positions, partial(self._ground.publish, positions)
-        )
+    def _on_camera_info(self, message: Any) -> None:
+        self._pipeline.add(to_calibration(message, self._node.settings[GroundSettings].rectified))
 
     def _on_camera_motion(self, message: Any) -> None:
-        self._feed.motion.append(to_camera_step(message))
+        self._pipeline.add(to_camera_step(message))
 
-    def _catch_up_with_geometry(self) -> None:
-        for topic in self._geometry:
-            topic.catch_up()
+    def _on_tf(self, message: Any, static: bool) -> None:
+        for transform in to_transforms(message, static):
+            self._pipeline.add(transform)
+
+    def _read_geometry(self) -> None:
+        for subscriber in (self._camera_info, self._tf_static, self._tf):
+            subscriber.catch_up()
+
+    def _publish_metres(self, positions: Positions, forecasts: Forecasts) -> None:
+        ground = positions.ground
+        header = Header(stamp=Time(nanoseconds=positions.stamp_ns).to_msg(), frame_id=ground.frame)
+        self._ground_predictions.publish(self._write_metres(forecasts, ground, header))
+        # An empty cloud is sent too, for the collision monitor stops the robot without one.
+        if self._cloud.get_subscription_count():
+            points = outline_points(
+                positions.points, forecasts, self._node.settings[ObstacleSettings]
+            )
+            self._cloud.publish(to_cloud(points, ground, header))
+        self._grid.publish(positions, forecasts, header)
+
+    def _learn(self) -> None:
+        self._pipeline.learn(train=False)
+        subscribers = (self._detections, self._detections_3d)
+        self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
 
     @property
     def _has_3d(self) -> bool:
-        return bool(self._in_3d.publishers) and not self._in_3d.silent
+        return bool(self._detections_3d.publishers) and not self._detections_3d.silent
 
-    def _check(self, health: Health) -> None:
-        feed = self._feed
+    def _diagnose(self, health: Health) -> None:
+        pipeline, people_seen = self._pipeline, self._pipeline.tracker.people_seen
         if self._latencies:
             median, worst = 1000 * np.quantile(self._latencies, (0.5, 1))
             health.values |= {"latency median [ms]": median, "latency worst [ms]": worst}
-        source = "3D detections" if self._has_3d else "boxes" if feed.lens else "none"
+        source = "3D detections" if self._has_3d else "boxes" if pipeline.lens else "none"
         health.values["source of metres"] = source
         if self._detections.silent and not self._has_3d:
-            health.warnings.append(f"No {types.DETECTIONS} on {self._detections}")
-        elif feed.size is None and feed.intake.people_seen and self._camera_info.silent:
+            health.warnings.append(f"No {DETECTIONS} on {self._detections}")
+        elif pipeline.size is None and people_seen and self._camera_info.silent:
             health.warnings.append(
                 f"Guessing the image's size from the boxes: none came on {self._camera_info},"
                 " and image_width and image_height are not set"
             )
-        if source == "none" and self._ground.wanted and self._camera_info.silent:
-            health.warnings.append(f"No metres: no calibration on {self._camera_info}")
-        elif source == "none" and self._ground.wanted and feed.size and feed.intake.people_seen:
-            health.warnings.append(f"No metres: {self._camera_info.topic} is not calibrated")
-        if feed.locator.lost is not None:
-            fixed = feed.locator.settings.fixed_frame
+        if source == "none" and (self._grid.wanted or self._cloud.get_subscription_count()):
+            if self._camera_info.silent:
+                health.warnings.append(f"No metres: no calibration on {self._camera_info}")
+            elif pipeline.size and people_seen:
+                health.warnings.append(f"No metres: {self._camera_info.topic} is not calibrated")
+        if (lost := pipeline.locator.lost) is not None:
+            fixed = pipeline.locator.settings.fixed_frame
             health.warnings.append(
-                f"No TF from '{feed.locator.lost}' to '{fixed}' at the image's stamp:"
+                f"No TF from '{lost}' to '{fixed}' at the image's stamp:"
                 " forecasting in the camera's frame, and learning nothing from that"
             )

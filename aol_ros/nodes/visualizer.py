@@ -8,19 +8,18 @@ from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
-from aol_ros.common.clock import LATE_NS, NS_PER_S
+from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.messages.actions import to_captions
 from aol_ros.messages.ground_predictions import to_ground_forecasts
 from aol_ros.messages.markers import Markers
 from aol_ros.messages.predictions import to_forecasts, to_header
-from aol_ros.messages.sensors import stamp_ns
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.settings import VisualizerSettings
 from aol_ros.nodes.support.diagnostics import Health
-from aol_ros.nodes.support.images import ImageInput, ImageMessage
-from aol_ros.nodes.support.inputs import Input
+from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.subscriber import Subscriber
 
 IMAGES, PREDICTIONS = 0, 1
 LABEL_LIFETIME_NS = NS_PER_S
@@ -38,12 +37,14 @@ class VisualizerNode:
 
         self._overlay = node.advertise(Image, "overlay", 5)
         self._markers = node.advertise(MarkerArray, "markers")
-        Input(node, ActionArray, "actions", self._on_actions)
-        Input(node, "aol_ros/msg/GroundPredictionArray", "ground_predictions", self._mark)
-        Input(node, PredictionArray, "predictions", partial(self._add, PREDICTIONS), required=True)
-        self._images = ImageInput(node, partial(self._add, IMAGES))
-        node.retunes.append(self._start_pairing)
-        node.checks.append(self._check)
+        Subscriber(node, ActionArray, "actions", self._on_actions)
+        Subscriber(node, "aol_ros/msg/GroundPredictionArray", "ground_predictions", self._mark)
+        Subscriber(
+            node, PredictionArray, "predictions", partial(self._add, PREDICTIONS), required=True
+        )
+        self._images = ImageSubscriber(node, partial(self._add, IMAGES))
+        node.on_parameters_changed(self._start_pairing)
+        node.add_diagnostics(self._diagnose)
 
     def _on_actions(self, message: ActionArray) -> None:
         self._actions = message
@@ -71,7 +72,7 @@ class VisualizerNode:
 
     def _add(self, source: int, message: Any) -> None:
         # A full queue evicts its oldest stamp, which after a bag loops is always the newcomer.
-        if stamp_ns(message) < self._latest_ns.get(source, 0) - LATE_NS:
+        if jumped_back((stamp_ns(message) - self._latest_ns.get(source, 0)) / NS_PER_S):
             self._start_pairing()
         self._latest_ns[source] = stamp_ns(message)
         self._unpaired[source] += 1
@@ -88,7 +89,7 @@ class VisualizerNode:
         overlay.header = image.header
         self._overlay.publish(overlay)
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         waited = min(self._unpaired) > self._node.settings[VisualizerSettings].queue_size
         if waited and len(self._latest_ns) == 2:
             lag = (self._latest_ns[IMAGES] - self._latest_ns[PREDICTIONS]) / NS_PER_S

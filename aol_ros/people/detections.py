@@ -1,13 +1,11 @@
 """What a detector reports for one camera frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
-from aol_ros.common.sizes import MAX_PIXELS, MIN_PIXELS
-
-UNTRUSTED_SCORE = -1.0  # a score below any `min_confidence`
+UNTRUSTED_SCORE = -1.0  # below any `min_confidence`: forecast, but never learned from
 
 
 @dataclass(frozen=True)
@@ -18,18 +16,24 @@ class Detections:
     scores: np.ndarray  # (n,) infinite where the tracker gives none
     keypoints: np.ndarray | None = None  # (n, 17, 2) COCO's joints in pixels; NaN where not found
     classes: tuple[str, ...] = ()  # if the detector names them
+    points: np.ndarray | None = None  # (n, 3) metres from a 3D detector, whose boxes are blank
+    frame_id: str = ""  # the TF frame of the points
+    rows: np.ndarray | None = None  # (n,) labels that the caller gets back with whoever is kept
+    number: int = 0  # of the frame, in a recording
+    arrival_ns: int | None = None  # of a ROS message, in which a stamp of zero means "not set"
 
     @classmethod
     def none(cls, stamp_ns: int = 0) -> "Detections":
         return cls(stamp_ns, (), np.empty((0, 4)), np.empty(0))
 
     def select(self, keep: np.ndarray) -> "Detections":
-        ids = tuple(compress(self.ids, keep))
-        keypoints = None if self.keypoints is None else self.keypoints[keep]
-        boxes, classes = self.boxes[keep], tuple(compress(self.classes, keep))
-        return Detections(self.stamp_ns, ids, boxes, self.scores[keep], keypoints, classes)
-
-    def well_formed(self) -> np.ndarray:
-        """Which boxes are finite and have an area."""
-        in_range = (np.abs(self.boxes) < MAX_PIXELS).all(axis=1)
-        return in_range & (self.boxes[:, 2:] > MIN_PIXELS).all(axis=1)
+        return replace(
+            self,
+            ids=tuple(compress(self.ids, keep)),
+            boxes=self.boxes[keep],
+            scores=self.scores[keep],
+            keypoints=None if self.keypoints is None else self.keypoints[keep],
+            classes=tuple(compress(self.classes, keep)),
+            points=None if self.points is None else self.points[keep],
+            rows=None if self.rows is None else self.rows[keep],
+        )

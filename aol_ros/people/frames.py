@@ -1,4 +1,4 @@
-"""Everything that the forecaster is given at one moment."""
+"""The tracked people of one camera frame, which is what the forecaster in pixels is given."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,12 @@ from aol_ros.people.detections import Detections
 
 @dataclass(frozen=True)
 class Frame:
-    detections: Detections
-    size: ImageSize | None  # as far as it is known at this moment
+    time: float  # seconds; later than in the frame before, whatever the stamps do
+    detections: Detections  # with unique ids, and boxes that have an area
+    size: ImageSize | None  # of the image, as far as it is known at this moment
     motion: tuple[CameraStep, ...] = ()  # what has come in since the frame before
-    number: int = 0  # in a recording
+    skipped: bool = False  # the message was set aside whole: nobody is here, and no time passed
+
+    @property
+    def number(self) -> int:
+        return self.detections.number

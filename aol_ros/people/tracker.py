@@ -1,25 +1,114 @@
-"""Follows boxes that have no id, with trackforge's ByteTrack."""
+"""Gives a detector's messages a time that only goes forward, and each person a unique id."""
+
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from trackforge import BYTETRACK
 
+from aol_ros.common.clock import StreamClock
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import MAX_PEOPLE, ImageSize
+from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
+from aol_ros.people.filters import CoastingDetector, PersonFilter
+from aol_ros.people.frames import Frame
+from aol_ros.people.settings import DetectorSettings
+
+UNSTAMPED_RUN = 5  # messages; after so many, the detector is taken to set no stamps at all
+LONGEST_PAUSE_S = 1.5  # after which nobody is where ByteTrack expects them
+DISTRUST_S = 30.0  # for so long, an id that two people shared is not used
 MEMORY_FRAMES = 15
 MIN_OVERLAP = 0.2
-# Widened boxes still overlap when someone thin crosses fast, or the camera is slow.
-MARGIN = 0.1  # box heights
+MARGIN = 0.1  # box heights; widened boxes still overlap when someone thin crosses fast
 
 
 class Tracker:
-    """Only its matching is used. The boxes stay the detector's: none is smoothed or made up."""
+    """Everything after this may rely on `Frame.time`, and need not look at stamps."""
 
-    def __init__(self) -> None:
-        # Scores are left to `min_score`, for their scale differs from one detector to the next.
-        self._tracker = BYTETRACK(0.5, MEMORY_FRAMES, 1 - MIN_OVERLAP, 0.5)
+    def __init__(self, settings: DetectorSettings, notices: Counter[Notice]) -> None:
+        self.settings, self._notices = settings, notices
+        self.filter = PersonFilter(notices)
+        self.clock = StreamClock()
+        self.people_seen = 0
+        self._assign_ids, self._find_coasted = IdAssigner(settings.ignore_ids), CoastingDetector()
+        self._unstamped = 0  # messages in a row
 
-    def __call__(self, boxes: np.ndarray) -> list[int]:
+    def update(self, found: Detections, size: ImageSize | None) -> Frame:
+        before = self.clock.time
+        if (timed := self._advance_clock(found)) is None:
+            nobody = found.select(np.zeros(len(found.ids), dtype=bool))
+            return Frame(before, nobody, size, skipped=True)
+        now = self.clock.time
+        if now - before > LONGEST_PAUSE_S:
+            self._assign_ids = IdAssigner(self.settings.ignore_ids)
+        people = self._assign_ids(self.filter(timed, self.settings, size), now)
+        self.people_seen += len(people.ids)
+        if (coasted := self._find_coasted(people)).any():
+            self._notices[Notice.COASTED] += int(coasted.sum())
+            people = replace(people, scores=np.where(coasted, UNTRUSTED_SCORE, people.scores))
+        if self._unstamped:  # times of arrival jitter too much to learn from
+            people = replace(people, scores=np.full(len(people.ids), UNTRUSTED_SCORE))
+        return Frame(now, people, size)
+
+    def _advance_clock(self, found: Detections) -> Detections | None:
+        """The detections with a usable stamp, or None if the message must be skipped."""
+        if found.stamp_ns or found.arrival_ns is None:
+            self._unstamped = 0
+        else:
+            self._unstamped += 1
+            self._notices[Notice.UNSTAMPED] += 1
+            if self._unstamped <= UNSTAMPED_RUN:
+                return None
+            found = replace(found, stamp_ns=found.arrival_ns)
+        if len(found.ids) > MAX_PEOPLE:
+            self._notices[Notice.CROWDED] += 1
+            return None
+        last_ns = self.clock.stamp_ns
+        if not self.clock.advance(found.stamp_ns):
+            self._notices[Notice.STALE] += 1
+            return None
+        if last_ns is not None and found.stamp_ns < last_ns:
+            self._notices[Notice.JUMP_BACK] += 1
+        return found
+
+
+class IdAssigner:
+    """Keeps the detector's ids where they tell people apart, and gives other boxes ByteTrack's.
+
+    Only ByteTrack's matching is used. The boxes stay the detector's: none is smoothed or made up.
+    """
+
+    def __init__(self, ignore_ids: bool) -> None:
+        self._ignore_ids = ignore_ids
+        self._bytetrack = BYTETRACK(0.5, MEMORY_FRAMES, 1 - MIN_OVERLAP, 0.5)
+        self._distrusted: dict[str, float] = {}  # with when each was last seen
+        self._prefix = ""  # keeps ByteTrack's ids apart from the detector's, if it has any
+
+    def __call__(self, people: Detections, now: float) -> Detections:
+        counts = Counter(people.ids)
+        # An id that was once shared, such as a class label, stays useless when one person is left.
+        shared = [name for name, n in counts.items() if n > 1 or name in self._distrusted]
+        self._distrusted = {k: t for k, t in self._distrusted.items() if now - t < DISTRUST_S}
+        self._distrusted.update(dict.fromkeys(shared, now))
+        unnamed = [
+            row
+            for row, name in enumerate(people.ids)
+            if self._ignore_ids or not name or name in self._distrusted
+        ]
+        if len(unnamed) < len(people.ids):
+            self._prefix = "t"
+        ids = list(people.ids)
+        for row, number in zip(unnamed, self._match(people.boxes[unnamed]), strict=True):
+            ids[row] = f"{self._prefix}{number}"
+            while ids[row] in counts:
+                ids[row] = f"t{ids[row]}"
+        return replace(people, ids=tuple(ids)) if unnamed else people
+
+    def _match(self, boxes: np.ndarray) -> list[int]:
         """Each box's track. A box that continues none starts one."""
         sizes = boxes[:, 2:] + 2 * MARGIN * boxes[:, 3:]
         rectangles = np.hstack([boxes[:, :2] - sizes / 2, sizes]).tolist()
-        tracks = self._tracker.update([(rectangle, 1.0, 0) for rectangle in rectangles])
+        # Scores are left to `min_score`, for their scale differs from one detector to the next.
+        tracks = self._bytetrack.update([(rectangle, 1.0, 0) for rectangle in rectangles])
         numbers = {row: number for number, *_, row in tracks}
         return [numbers[row] for row in range(len(boxes))]

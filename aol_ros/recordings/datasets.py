@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aol_ros.common.sizes import ImageSize
+from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.tables import read_table
+from aol_ros.recordings.video import Footage
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,12 @@ class Stream:
     size: ImageSize
     video: Path | None = None
 
-    def open(self) -> MotRecording:
-        return MotRecording(self.tracks, self.fps, self.size)
+    def open(self, video: Footage | None = None) -> MotRecording:
+        return MotRecording(self.tracks, self.fps, self.size, video)
+
+    def frames(self, video: Footage | None = None) -> list[Frame]:
+        """Its tracked people, with camera motion if a video is given."""
+        return list(Pipeline().frames(self.open(video)))
 
 
 def pretraining_streams(data: Path) -> list[Stream]:

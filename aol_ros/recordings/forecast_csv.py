@@ -8,23 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.geometry.ground import SPREADS
-from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
+from aol_ros.pipeline import Answer
 from aol_ros.recordings.tables import as_text
 from aol_ros.trajectory import windows
-from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground import windows as ground_windows
 
-IN_PIXELS = dict.fromkeys(("x", "y", "width", "height"), "%.2f") | dict.fromkeys(
-    SPREADS[:3], "%.5g"
-)
+BOX = ("x", "y", "width", "height")
+IN_PIXELS = dict.fromkeys(BOX, "%.2f") | dict.fromkeys(SPREADS[:3], "%.5g")
 IN_METRES = dict.fromkeys("xyz", "%.3f") | dict.fromkeys(SPREADS, "%.5g")
 
 # The cells that start each row of one person, and the values (steps, columns) that follow.
 Block = tuple[Sequence[object], np.ndarray]
 
 
-def write_forecasts(path: Path, answers: Iterable[tuple[Frame, Forecasts]]) -> int:
+def write_forecasts(path: Path, answers: Iterable[Answer]) -> int:
     """Returns how many forecasts there were."""
 
     def blocks() -> Iterator[Block]:
@@ -36,9 +34,10 @@ def write_forecasts(path: Path, answers: Iterable[tuple[Frame, Forecasts]]) -> i
     return _write(path, ("frame", "id"), windows.AHEAD_S, IN_PIXELS, blocks())
 
 
-def write_ground_forecasts(path: Path, answers: Iterable[tuple[Positions, Forecasts]]) -> int:
+def write_ground_forecasts(path: Path, answers: Iterable[Answer]) -> int:
     def blocks() -> Iterator[Block]:
         for frame, forecasts in answers:
+            assert isinstance(frame, Positions)
             ground = frame.ground
             values = [ground.lift(forecasts.futures), forecasts.covariances @ ground.spreads]
             for name, future in zip(forecasts.ids, np.concatenate(values, axis=-1), strict=True):

@@ -1,22 +1,22 @@
 """A MOTChallenge file as a recording."""
 
 import configparser
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
-from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
+from aol_ros.geometry.camera_path import Picture
+from aol_ros.geometry.lens import CameraCalibration
 from aol_ros.people.detections import Detections
-from aol_ros.people.frames import Frame
-from aol_ros.people.intake import Intake
-from aol_ros.people.settings import DetectorSettings
+from aol_ros.pipeline import Input
+from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.mot_rows import read_rows
+from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.video import Footage
 
 START_NS = NS_PER_S  # a stamp of zero means "not set" in ROS
@@ -24,7 +24,7 @@ FPS_LIMITS = (0.1, 500)
 
 
 class MotRecording:
-    """Yields every frame from the first, also those with nobody in them.
+    """The pipeline's inputs for every frame from the first, also for those with nobody in them.
 
     A rate or size that is not given comes from the sequence's seqinfo.ini, or else from the video.
     """
@@ -35,11 +35,7 @@ class MotRecording:
         fps: float | None = None,
         size: ImageSize | None = None,
         video: Footage | None = None,
-        detector: DetectorSettings | None = None,
     ) -> None:
-        self._detector = detector or DetectorSettings()
-        self.notices: Counter[Notice] = Counter()
-        self.classes_seen: set[str] = set()
         self._rows = read_rows(path)
         if (fps is None or size is None) and (known := _read_seqinfo(path) or video):
             fps, size = known.fps if fps is None else fps, size or known.size
@@ -48,30 +44,48 @@ class MotRecording:
             raise InputError(f"{path}: a MOT file needs {missing.strip()}")
         if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
             raise InputError(f"{path}: {fps:g} is not a camera's frame rate; check --fps")
-        self.fps, self.size = fps, size
+        self.fps, self.size, self._video = fps, size, video
         self._first = min(1, int(self._rows[0, 0]))
 
     def __len__(self) -> int:
         return int(self._rows[-1, 0]) - self._first + 1
 
-    def __iter__(self) -> Iterator[Frame]:
-        self.notices.clear()
-        intake = Intake(self._detector, self.notices)
-        for frame in map(self.frame, range(len(self))):
-            yield replace(frame, detections=intake(frame.detections, self.size))
+    def __iter__(self) -> Iterator[Input]:
+        yield CameraCalibration(self.size)
+        scale = self._video.size.width / self.size.width if self._video else 1
+        for found, image, *_ in islice(self.shots(), len(self)):
+            if image is not None:
+                yield Picture(found.stamp_ns, image, scale)
+            yield found
 
-    def frame(self, index: int) -> Frame:
-        """As the file has it, at this position from 0. Past the end there are empty ones."""
+    def shots(self, drive: KittiDrive | None = None) -> Iterator[Shot]:
+        """Each frame's boxes with its image, to the video's end."""
+        video, index = self._video, -1
+        if video and not np.isclose(np.divide(*video.size), np.divide(*self.size), rtol=0.02):
+            raise InputError(f"{video.path}: is {video.size}, but the tracks are for {self.size}")
+        for index, image in enumerate(video or [None] * len(self)):
+            shot = Shot(self._detections(index), image)
+            if drive:
+                transforms = drive.transforms(index, shot.detections.stamp_ns)
+                shot = shot._replace(lens=drive.lens(self.size), transforms=transforms)
+            yield shot
+        if video and (count := index + 1) < len(self):
+            raise InputError(
+                f"{video.path}: ends after {count} frames; the tracks have {len(self)}"
+            )
+
+    def _detections(self, index: int) -> Detections:
+        """As the file has them, at this position from 0. Past the end there are none."""
         number = self._first + index
         start, end = np.searchsorted(self._rows[:, 0], [number, number + 1])
         rows = self._rows[start:end]
-        detections = Detections(
+        return Detections(
             stamp_ns=START_NS + round(index * NS_PER_S / self.fps),
             ids=tuple("" if track < 0 else f"{track:.0f}" for track in rows[:, 1].tolist()),
             boxes=np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]]),
             scores=rows[:, 6],
+            number=number,
         )
-        return Frame(detections, self.size, number=number)
 
 
 class _SeqInfo:

@@ -53,6 +53,7 @@ def to_positions(rows: np.ndarray, period: float = PERIOD_S) -> list[Positions]:
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     return [
         Positions(
+            time=(people[0, 0] - rows[0, 0]) * period,
             stamp_ns=round((1 + people[0, 0] * period) * NS_PER_S),
             ids=tuple(f"{name:.0f}" for name in people[:, 1]),
             points=people[:, 2:],

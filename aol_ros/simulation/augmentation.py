@@ -32,7 +32,7 @@ def shaken(
         shift = 0.7 * max(size) * shake.angles(seconds)[:2]
         moved = replace(exact, boxes=exact.boxes + np.r_[shift, 0, 0])
         motion = meter(exact.stamp_ns, np.column_stack([np.eye(2), shift - before]))
-        variant.append(Frame(noise(moved), size, motion))
+        variant.append(Frame(seconds, noise(moved), size, motion))
         before = shift
     return variant
 
@@ -48,7 +48,7 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
         * log_uniform(rng, 4, 30)
         * rng.lognormal(0, 0.5, (24, 1))
     )
-    frames = []
+    frames: list[Frame] = []
     moments = islice(street.moments(rng), round(STREET_SECONDS * street.fps))
     for before, now in pairwise(moments):
         world = points @ before.camera.rotation + before.camera.position
@@ -57,7 +57,8 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
             now.camera.to_pixels(now.camera.to_optical(world)),
         )
         motion = meter(now.people.stamp_ns, _similarity(start, end))
-        frames.append(Frame(noise(now.people.select(now.visible)), street.size, motion))
+        people = noise(now.people.select(now.visible))
+        frames.append(Frame(len(frames) / street.fps, people, street.size, motion))
     return frames
 
 

@@ -1,6 +1,5 @@
 """Walks in metres as a robot's sensors would have given them."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
@@ -10,9 +9,9 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from aol_ros.common.clock import NS_PER_S
-from aol_ros.people.locator import Locator
 from aol_ros.people.positions import Positions
-from aol_ros.people.settings import GroundSettings
+from aol_ros.pipeline import Input, Pipeline
+from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.walks import PERIOD_S, by_person, to_positions
 from aol_ros.simulation.camera_shake import log_uniform
 from aol_ros.simulation.street import Street
@@ -75,16 +74,16 @@ def located_street(rng: np.random.Generator) -> list[Positions]:
     street = Street.random(rng)
     street = replace(street, fps=min(street.fps, 20), people=min(street.people, 20))
     tracker = replace(TrackerNoise.random(rng, street.size), crop_to=street.size)
-    locator, frames = Locator(GroundSettings(), Counter()), []
+    recording: list[Input] = []
     askew, wobble = rng.normal(0, 0.007, 3), log_uniform(rng, 1e-4, 3e-3)
     for moment in islice(street.moments(rng, NS_PER_S), int(STREET_SECONDS * street.fps)):
         error = Rotation.from_rotvec(askew + rng.normal(0, wobble, 3)).as_matrix()
         believed = replace(moment.camera, rotation=error @ moment.camera.rotation)
         people = tracker(moment.people.select(moment.visible))
-        for transform in believed.transforms(people.stamp_ns):
-            locator.transforms.add(transform)
-        frames.append(locator.from_boxes(people, believed.lens))
-    return frames
+        recording += Shot(
+            people, None, believed.lens, believed.transforms(people.stamp_ns)
+        ).inputs()
+    return list(Pipeline().positions(recording))
 
 
 def _wandering(noise: np.ndarray, frames: float) -> np.ndarray:

@@ -21,7 +21,7 @@ STRETCH_STEPS = 100
 def real_samples(streams: Iterable[Stream], variants: int, rng: np.random.Generator) -> Samples:
     found = [Samples.blank(IMAGE)]
     for stream in streams:
-        frames = [frame for frame in stream.open() if frame.detections.ids]
+        frames = [frame for frame in stream.frames() if frame.detections.ids]
         copies = [shaken(frames, stream.fps, stream.size, rng) for _ in range(variants)]
         found += [_some_samples(version, rng) for version in (frames, *copies)]
     return Samples.join(found)

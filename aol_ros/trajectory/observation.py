@@ -15,8 +15,7 @@ class Observation:
     confident: np.ndarray
     states: np.ndarray  # (n, dims) in pixels or metres
     windows: np.ndarray  # in units of the longer side of `size`
+    least_motion: np.ndarray  # (n,) the step that is as good as standing still, in the same units
     size: tuple[float, float]
     corrections: np.ndarray | float = 0.0  # (n, dims) added to states when they are published
-    range_covariances: np.ndarray | None = (
-        None  # (n, 3) covariances of errors that no later sighting will reveal
-    )
+    range_covariances: np.ndarray | None = None  # (n, 3) of errors that no sighting will reveal

@@ -20,7 +20,7 @@ class ForecasterSettings(Settings):
     min_confidence: float = setting(
         0.5, "Boxes that score less are forecast but never learned from", "", (0, 1000), live=True
     )
-    pool_size: int = setting(10, "Members of the pool, the master's mirror included", "", (1, 100))
+    pool_size: int = setting(10, "Members of the pool, the master included", "", (1, 100))
     review_period: float = setting(
         1.0, "Time between chances for a copy of the master to join", "s", (0.1, 600), live=True
     )

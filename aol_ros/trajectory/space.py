@@ -1,4 +1,4 @@
-"""What the engine needs to know about where people are forecast: in the image or on the ground."""
+"""What the forecaster needs to know about its space: the image, or the ground."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,17 +7,15 @@ from typing import Any, Protocol
 import numpy as np
 from torch import Tensor
 
-from aol_ros.common.clock import StreamClock
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
 
 
-class Scene(Protocol):
+class WindowBuilder(Protocol):
     """Keeps the tracks, and turns each frame of its space into windows."""
 
     settings: ForecasterSettings
-    clock: StreamClock
     tracks: Tracks
 
     def observe(self, frame: Any) -> Observation: ...
@@ -35,7 +33,7 @@ class Space(ABC):
     channels: int
     past: np.ndarray  # seconds, of each point of a window
     ahead: np.ndarray  # seconds, of each point of a forecast
-    aids: slice  # channels that may mislead, so members are also asked without them
+    aids: slice  # the channels of camera motion, which members are also asked without
     line_trust: float  # scales the straight lines' share of the blend before any outcome
     exit_span: float  # seconds over which the velocity of someone who leaves is measured
 
@@ -44,7 +42,7 @@ class Space(ABC):
         return float(self.ahead[0])
 
     @abstractmethod
-    def scene(self, settings: ForecasterSettings) -> Scene: ...
+    def window_builder(self, settings: ForecasterSettings) -> WindowBuilder: ...
 
     @abstractmethod
     def mirrored(self, windows: np.ndarray) -> np.ndarray:
@@ -52,10 +50,6 @@ class Space(ABC):
 
     @abstractmethod
     def loss(self, forecasts: Tensor, windows: Tensor, futures: Tensor) -> Tensor: ...
-
-    @abstractmethod
-    def least_motion(self, windows: np.ndarray) -> np.ndarray:
-        """For each person, the step that is as good as standing still."""
 
     @abstractmethod
     def leaving(self, states: np.ndarray, velocities: np.ndarray, sizes: np.ndarray) -> np.ndarray:

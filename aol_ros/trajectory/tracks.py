@@ -53,6 +53,11 @@ class Tracks:
         columns[new] = self._start(now, [ids[i] for i in np.flatnonzero(new)], cells[new])
         return columns, known
 
+    @property
+    def start(self) -> float:
+        """The time of the oldest row."""
+        return self._times[0] if len(self._times) else np.inf
+
     def alive(self, now: float) -> np.ndarray:
         """Which tracks may still be continued."""
         return now - self.last_seen <= self._max_gap + TOLERANCE_S

@@ -7,7 +7,11 @@ the image's longer side, measured from its centre, so that one network serves ev
 import numpy as np
 
 from aol_ros.common.sizes import ImageSize
-from aol_ros.trajectory.poses import MIRRORED_POSE, POSE_CHANNELS
+from aol_ros.geometry.camera_path import CameraPath
+from aol_ros.people.frames import Frame
+from aol_ros.trajectory.observation import Observation
+from aol_ros.trajectory.poses import MIRRORED_POSE, POSE_CHANNELS, relative_poses
+from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
 
 STEP_S = 0.1
@@ -32,12 +36,74 @@ _MIRROR_SIGNS[
 ] = -1
 
 
+USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
+# An id that moves or grows faster than this has passed to someone else.
+JUMP_HEIGHTS = 1.0
+JUMP_IMAGES_PER_S = 1.0
+JUMP_SIZE_RATIO = 3.0
+LEAST_MOTION = 0.002  # box heights per step, which is as good as standing still
+LARGEST_OFFSET = 5.0  # in the windows' units
+
+
+class ImageWindowBuilder:
+    """Keeps the tracks of boxes, and turns each frame into windows."""
+
+    def __init__(self, settings: ForecasterSettings, with_pose: bool = False) -> None:
+        self.settings, self._with_pose = settings, with_pose
+        cell_size = 5 + POSE_CHANNELS * with_pose
+        self.tracks = Tracks(-PAST_S[0], settings.max_gap, cell_size, self._jumped)
+        self._past = PAST_S.clip(min=-settings.history)
+        self._camera: CameraPath | None = None
+        self._farthest = np.ones(2)  # of all box centres so far
+        self._size = self._guess_size()
+
+    def observe(self, frame: Frame) -> Observation:
+        people, camera = frame.detections, None
+        for step in frame.motion:
+            self._camera = self._camera or CameraPath()
+            self._camera.add(step)
+        if self._camera:
+            camera = self._camera.between(people.stamp_ns, self._past)
+        confident = people.scores >= self.settings.min_confidence
+        rows = columns = np.empty(0, dtype=int)
+        if not frame.skipped:
+            self._farthest = np.maximum(self._farthest, people.boxes[:, :2].max(axis=0, initial=0))
+            self._size = frame.size or self._guess_size()
+            cells = np.column_stack([people.boxes, confident])
+            if self._with_pose:
+                cells = np.hstack([cells, relative_poses(people.keypoints, people.boxes)])
+            columns, known = self.tracks.update(frame.time, people.ids, cells)
+            rows, columns = np.flatnonzero(known), columns[known]
+        windows = make_windows(self.tracks, frame.time + self._past, columns, self._size, camera)
+        return Observation(
+            time=frame.time,
+            ids=tuple(people.ids[row] for row in rows.tolist()),
+            serials=self.tracks.serials[columns],
+            confident=confident[rows],
+            states=people.boxes[rows],
+            windows=windows,
+            least_motion=LEAST_MOTION * windows[:, -1, 3],
+            size=self._size,
+        )
+
+    def _jumped(self, last: np.ndarray, cells: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
+        reach = JUMP_HEIGHTS * last[:, 3] + JUMP_IMAGES_PER_S * max(self._size) * elapsed
+        moved = np.hypot(*(cells[:, :2] - last[:, :2]).T)
+        grew = np.abs(np.log(cells[:, 3] / last[:, 3]))
+        return (moved > reach) | (grew > np.log(JUMP_SIZE_RATIO))
+
+    def _guess_size(self) -> ImageSize:
+        """The smallest usual size that holds every box centre so far."""
+        fitting = (size for size in USUAL_SIZES if (self._farthest <= size).all())
+        return ImageSize(*next(fitting, USUAL_SIZES[-1]))
+
+
 def make_windows(
     tracks: Tracks,
     times: np.ndarray,
     columns: np.ndarray,
     size: ImageSize,
-    camera: tuple[np.ndarray, np.ndarray],
+    camera: tuple[np.ndarray, np.ndarray] | None,
 ) -> np.ndarray:
     """`camera` is what `CameraPath.between` gives for the same times."""
     everyone = np.arange(len(tracks.serials))
@@ -62,7 +128,7 @@ def make_windows(
         np.array([distant, close]), steps, seen
     )
     windows[..., CORNER] = corner
-    windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2])
+    windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2]) if camera else 0
     windows[..., POSE] = poses
     return windows
 
@@ -94,6 +160,11 @@ def steps_of(points: np.ndarray) -> np.ndarray:
     steps = np.zeros(points.shape, dtype=np.float32)
     steps[:, 1:] = points[:, 1:] - points[:, :-1]
     return steps
+
+
+def bounded(offsets: np.ndarray) -> np.ndarray:
+    """Cuts down a network's offsets where they are absurd, or not a number."""
+    return np.fmax(np.fmin(offsets, LARGEST_OFFSET), -LARGEST_OFFSET)
 
 
 def bell(squares: np.ndarray) -> np.ndarray:

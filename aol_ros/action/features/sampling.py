@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from aol_ros.action.settings import BudgetSettings
+from aol_ros.common.clock import jumped_back
 
 PERIOD_S = 1 / 15
 LONGEST_FLOW_S = 0.5  # optical flow across a longer gap means nothing
@@ -32,7 +33,7 @@ class ImageSampler(Generic[T]):
     def offer(self, time: float, image: T) -> SampledImage[T] | None:
         before, earlier = self._last or (-np.inf, None)
         interval = time - before
-        if -LONGEST_FLOW_S < interval < 0.85 * PERIOD_S:
+        if interval < 0.85 * PERIOD_S and not jumped_back(interval):
             return None
         self._last = time, image
         return SampledImage(

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from aol_ros.common.sizes import ImageSize
-from aol_ros.geometry.camera_path import CameraStep
+from aol_ros.geometry.camera_motion import MotionEstimator
+from aol_ros.geometry.camera_path import CameraStep, Picture
 from aol_ros.trajectory.learning.master import Weights
 from aol_ros.trajectory.networks.lstm import GATE_ORDER, encode
 
@@ -44,14 +45,11 @@ class PapersLoop:
         return np.reshape(offsets, (len(windows), len(self._members), -1, 4)).swapaxes(0, 1)
 
 
-class FullSizeMotion:
+class FullSizeMotion(MotionEstimator):
     """Sparse optical flow and RANSAC on the whole image, with the settings usual in trackers."""
 
-    def __init__(self) -> None:
-        self._before: tuple[int, np.ndarray] | None = None
-
-    def __call__(self, stamp_ns: int, image: np.ndarray, _boxes: np.ndarray) -> CameraStep | None:
-        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    def measure(self, picture: Picture, boxes: np.ndarray, boxes_ns: int) -> CameraStep | None:
+        stamp_ns, grey = picture.stamp_ns, cv2.cvtColor(picture.pixels, cv2.COLOR_BGR2GRAY)
         before, self._before = self._before, (stamp_ns, grey)
         if not before:
             return None

@@ -2,7 +2,7 @@
 
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
 from time import perf_counter
@@ -25,7 +25,9 @@ from aol_ros.action.types import Clip
 from aol_ros.benchmarks.plaza import SIZE, plaza
 from aol_ros.benchmarks.speed.baselines import FullSizeMotion, PapersLoop
 from aol_ros.geometry.camera_motion import MotionEstimator
+from aol_ros.geometry.camera_path import Picture
 from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.learning.pretraining import harvest
@@ -60,7 +62,7 @@ def side_by_side(*jobs: Callable[[], object]) -> list[float]:
 
 
 def crowd(people: int) -> Iterator[Frame]:
-    return (Frame(shot.detections, SIZE) for shot in plaza(people, FPS))
+    return Pipeline(size=SIZE).frames(shot.detections for shot in plaza(people, FPS))
 
 
 def fill(pool: Pool) -> Pool:
@@ -133,9 +135,10 @@ def actions() -> Iterator[Timing]:
 
 
 def camera_motion(images: Sequence[np.ndarray]) -> Iterator[Timing]:
-    def estimating(estimate: Callable[..., object]) -> Callable[[], object]:
-        pictures = enumerate(cycle([*images, *images[-2:0:-1]]))
-        return lambda: estimate((shot := next(pictures))[0] * 10**7, shot[1], np.empty((0, 4)))
+    def estimating(estimator: MotionEstimator) -> Callable[[], object]:
+        there_and_back = enumerate(cycle([*images, *images[-2:0:-1]]))
+        pictures = (Picture(index * 10**7, image) for index, image in there_and_back)
+        return lambda: estimator.measure(next(pictures), np.empty((0, 4)), 0)
 
     times = side_by_side(estimating(MotionEstimator()), estimating(FullSizeMotion()))
     yield Timing("camera motion / full size", times[0], times[1])
@@ -143,16 +146,22 @@ def camera_motion(images: Sequence[np.ndarray]) -> Iterator[Timing]:
 
 def _stepping(people: int, members: int) -> tuple[Callable[[], object], float]:
     """A forecaster's next step, and the megabytes that it holds at most."""
-    frames = cycle(list(islice(crowd(people), 40 * FPS)))
+    loop = enumerate(cycle(list(islice(crowd(people), 40 * FPS))))
+    frames = (replace(frame, time=index / FPS) for index, frame in loop)
     tracemalloc.start()
     forecaster = full_forecaster(members=members)
-    for frame in islice(frames, WARM_UP_FRAMES):
-        forecaster.step(frame)
+
+    def step() -> None:
+        forecaster.predict(next(frames))
+        forecaster.learn()
+
+    for _ in range(WARM_UP_FRAMES):
+        step()
         forecaster.master.train()
     arrays = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     tensors = sum(each.nbytes for each in forecaster.ensemble.pool.weights.values())
-    return lambda: forecaster.step(next(frames)), (arrays + tensors) / 1e6
+    return step, (arrays + tensors) / 1e6
 
 
 def _rerun(recognizer: Recognizer, clip: Clip) -> None:

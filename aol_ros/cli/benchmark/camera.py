@@ -6,13 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from aol_ros.benchmarks.splicing import splice
-from aol_ros.benchmarks.streams import benchmark_streams
+from aol_ros.benchmarks.streams import benchmark_streams, with_motion_table
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.frames import Frame
-from aol_ros.recordings.camera_motion import FilmedRecording, with_motion_table
 from aol_ros.recordings.datasets import video_streams
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
@@ -30,7 +28,7 @@ def run(options: Namespace) -> None:
     for name, frames in _streams(options.data):
         truth = GroundTruth(frames)
         blind, seeing = (
-            truth.score(run_offline(Forecaster(network, ForecasterSettings()), show_pass(f, name)))
+            truth.score(Forecaster(network, ForecasterSettings()).replay(show_pass(f, name)))
             for f in ([replace(frame, motion=()) for frame in frames], frames)
         )
         if blind and seeing:
@@ -42,11 +40,11 @@ def run(options: Namespace) -> None:
 def _streams(data: Path) -> Iterator[tuple[str, list[Frame]]]:
     for stream in benchmark_streams(data):
         if stream.video:
-            yield stream.name, list(FilmedRecording(stream.open(), Video(stream.video)))
+            yield stream.name, stream.frames(Video(stream.video))
         elif (table := stream.tracks.with_name("camera_motion.csv")).exists():
-            yield stream.name, list(with_motion_table(stream.open(), table))
+            yield stream.name, with_motion_table(stream.frames(), table)
     clips = [
-        list(FilmedRecording(stream.open(), Video(path)))
+        stream.frames(Video(path))
         for stream in video_streams(data, "jaad", ("test",))
         if (path := data / "jaad" / "video" / f"{stream.name}.mp4").exists()
     ]

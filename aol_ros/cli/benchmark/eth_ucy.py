@@ -10,7 +10,6 @@ from torch import nn
 from aol_ros.benchmarks.eth_ucy import HISTORY_S, SCENES, EthUcyProtocol
 from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.recordings.walks import Walks, read_walks, to_positions
 from aol_ros.simulation.ground_augmentation import relabelled
 from aol_ros.trajectory.forecaster import Forecaster
@@ -55,7 +54,7 @@ def _test(network: nn.Module, file: Walks) -> np.ndarray:
     errors = [protocol.constant_velocity()]
     for frozen in (True, False):
         forecaster = Forecaster(network, replace(SETTINGS, frozen=frozen))
-        errors.append(protocol.score(run_offline(forecaster, progress(frames, "Testing", "frame"))))
+        errors.append(protocol.score(forecaster.replay(progress(frames, "Testing", "frame"))))
     return np.hstack(errors)
 
 

@@ -12,7 +12,6 @@ from aol_ros.benchmarks.splicing import splice
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.learning.losses import corner_loss
@@ -37,7 +36,7 @@ def run(options: Namespace) -> None:
 
     def measure(name: str, network: nn.Module, frozen: bool) -> None:
         forecaster = Forecaster(network, replace(settings, frozen=frozen))
-        report(name, protocol.score(run_offline(forecaster, show_pass(frames, "Testing"))))
+        report(name, protocol.score(forecaster.replay(show_pass(frames, "Testing"))))
 
     print(f"{f'MSE in {len(protocol)} windows, at':44}   0.5 s     1 s   1.5 s")
     report("constant velocity", protocol.constant_velocity())

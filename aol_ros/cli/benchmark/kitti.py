@@ -12,9 +12,9 @@ from aol_ros.benchmarks.kitti import KittiProtocol
 from aol_ros.benchmarks.streams import sequence_streams
 from aol_ros.cli.support.options import add_data, add_settings, read_settings
 from aol_ros.cli.support.progress import progress
-from aol_ros.evaluation.offline import run_offline
-from aol_ros.recordings.bags.recording import GroundRecording
-from aol_ros.recordings.bags.writer import mot_shots, write_bag
+from aol_ros.pipeline import Pipeline
+from aol_ros.recordings.bags.recording import BagRecording
+from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.datasets import Stream
 from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.kitti_labels import read_labels
@@ -35,18 +35,7 @@ def run(options: Namespace) -> None:
     settings = read_settings(options, ForecasterSettings)
     network = configured_network(settings, on_ground=True)
     print(f"{'median':>32} {'2 s ahead, from the label [m]':>39} {'from the estimate [m]':>22}")
-    columns = (
-        "boxes",
-        "range",
-        "samples",
-        "line",
-        "AOL",
-        "ratio",
-        "line",
-        "AOL",
-        "ratio",
-        "in 90%",
-    )
+    columns = ("boxes", "range", "samples", *("line", "AOL", "ratio") * 2, "in 90%")
     print(f"{'':17}", *(f"{name:>7}" for name in columns))
     for boxes in BOXES:
         for stream in sequence_streams(options.data, "kitti"):
@@ -59,16 +48,16 @@ def _measure(stream: Stream, network: nn.Module, settings: ForecasterSettings) -
     folder, tracks = stream.tracks.parent, stream.open()
     drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")
     with TemporaryDirectory() as scratch:  # the way that a user's data goes
-        write_bag(Path(scratch, "bag"), mot_shots(tracks, None, drive), stream.size)
-        located = list(GroundRecording(Path(scratch, "bag")))
-    protocol = KittiProtocol(read_labels(folder / "label_people.txt"), drive, list(tracks), located)
+        write_bag(Path(scratch, "bag"), tracks.shots(drive), stream.size)
+        located = list(Pipeline().positions(BagRecording(Path(scratch, "bag"), metres=True)))
+    protocol = KittiProtocol(
+        read_labels(folder / "label_people.txt"), drive, stream.frames(), located
+    )
     cells = [f"{len(protocol.range_errors):7}"]
     if len(protocol.range_errors):
         cells += [f"{np.median(protocol.range_errors):7.1%}", f"{len(protocol):7}"]
     if len(protocol):
-        answers = run_offline(
-            Forecaster(network, settings), progress(located, stream.name, "frame")
-        )
+        answers = Forecaster(network, settings).replay(progress(located, stream.name, "frame"))
         errors, coverage = protocol.score(answers)
         for line, error in zip(astuple(protocol.best_line()), astuple(errors), strict=True):
             cells += [f"{line:7.3f} {error:7.3f} {error / line:7.3f}"]

@@ -7,7 +7,6 @@ from aol_ros.benchmarks.streams import named_stream
 from aol_ros.cli.support.live import play_and_score
 from aol_ros.cli.support.options import add_data
 from aol_ros.common.errors import InputError
-from aol_ros.recordings.bags.writer import mot_shots
 from aol_ros.recordings.video import Video
 
 
@@ -23,6 +22,5 @@ def run(options: Namespace) -> None:
     stream = named_stream(options.data, options.stream)
     if not stream.video:
         raise InputError(f"{options.data}: {stream.name} has no video")
-    tracks = stream.open()
-    shots = mot_shots(tracks, Video(stream.video))
-    play_and_score(shots, len(tracks), stream.fps, stream.size, options.out)
+    tracks = stream.open(Video(stream.video))
+    play_and_score(tracks.shots(), len(tracks), stream.fps, stream.size, options.out)

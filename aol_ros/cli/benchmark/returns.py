@@ -40,7 +40,7 @@ def run(options: Namespace) -> None:
     for pair in PAIRS:
         visits = []
         for stream in (named_stream(options.data, name) for name in pair):
-            frames = list(stream.open())
+            frames = stream.frames()
             length = min(len(frames) // 2, round(LONGEST_VISIT_S * stream.fps))
             visits.append((frames[:length], frames[length : 2 * length]))  # no frame comes twice
         frames, starts = splice(visit[turn] for turn in (0, 1) for visit in visits)
@@ -50,7 +50,7 @@ def run(options: Namespace) -> None:
         result = Run(Forecaster(network, settings), show_pass(frames, pair[0]), truth)
         for start, (place, other) in zip(starts[2:], (pair, pair[::-1]), strict=True):
             rows = (truth.times >= start) & (truth.times < start + AFTER_RETURN_S)
-            # The pool has no say in the master's training, so its mirror is the lone master.
+            # The pool has no say in the master's training, so member 0 is the lone master.
             master, pool = (truth.distances(p)[rows].mean() for p in (result.master, result.paths))
             ratios.append(pool / master)
             print(

@@ -18,11 +18,10 @@ from aol_ros.benchmarks.speed.core import Timing
 from aol_ros.benchmarks.streams import named_stream
 from aol_ros.cli.support.options import add_data
 from aol_ros.common.errors import InputError
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.live.processes import AOL
-from aol_ros.recordings.camera_motion import FilmedRecording
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.mot_rows import read_rows
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
@@ -78,8 +77,10 @@ def _camera_motion(data: Path) -> Iterator[Timing]:
     yield from core.camera_motion(_images(data))
     errors = []
     for estimator in (MotionEstimator, FullSizeMotion):
-        frames = list(FilmedRecording(named_stream(data, FILMED).open(), _video(data), estimator))
-        answers = run_offline(Forecaster(load_network(), ForecasterSettings()), frames)
+        pipeline = Pipeline()
+        pipeline.motion_estimator = estimator()
+        frames = list(pipeline.frames(named_stream(data, FILMED).open(_video(data))))
+        answers = Forecaster(load_network(), ForecasterSettings()).replay(frames)
         errors.append(score.error if (score := GroundTruth(frames).score(answers)) else np.nan)
     yield Timing("forecast error with it / full size", errors[0], errors[1], "px")
 

@@ -25,7 +25,7 @@ def run(options: Namespace) -> None:
     network = configured_network(settings, on_ground=False)
     comparisons = []
     for stream in SETS[options.set](options.data):
-        comparison = compare(stream.name, list(stream.open()), network, settings, show_pass)
+        comparison = compare(stream.name, stream.frames(), network, settings, show_pass)
         if not comparison or not comparison.run.found.all():
             raise InputError(f"{stream.tracks}: needs tracks of 2 s, with every box usable")
         comparisons.append(comparison)

@@ -9,7 +9,6 @@ from aol_ros.benchmarks.streams import sequence_streams
 from aol_ros.benchmarks.tracking import errors_against_labels
 from aol_ros.cli.support.comparisons import show_pass
 from aol_ros.cli.support.options import add_data
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -28,11 +27,11 @@ def run(options: Namespace) -> None:
     for stream in sequence_streams(options.data, "mot15"):
         if not stream.name.startswith("ETH"):
             continue
-        labels, passes = list(stream.open()), []
+        labels, passes = stream.frames(), []
         for file in INPUTS.values():
-            frames = list(replace(stream, tracks=stream.tracks.with_name(file)).open())
+            frames = replace(stream, tracks=stream.tracks.with_name(file)).frames()
             forecaster = Forecaster(network, ForecasterSettings())
-            answers = run_offline(forecaster, show_pass(frames, stream.name))
+            answers = forecaster.replay(show_pass(frames, stream.name))
             passes.append(errors_against_labels(labels, answers))
         errors = np.array(passes)
         covered = np.isfinite(errors)

@@ -10,9 +10,9 @@ from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.common.sizes import ImageSize
-from aol_ros.evaluation.offline import run_offline
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.live.playback import READY, run_live
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
@@ -38,7 +38,7 @@ def play_and_score(
     ):
         bag = Path(folder, "bag")
         write_bag(bag, progress(shots, "Recording", "frame", count), size)
-        frames = list(BagRecording(bag))
+        frames = list(Pipeline().frames(BagRecording(bag)))
         answers, labels = run_live(bag, frames, video, nodes, rviz)
 
     with_people = sum(bool(forecasts.ids) for _, forecasts in answers)
@@ -53,7 +53,7 @@ def play_and_score(
         errors = {"constant velocity": live.line_error}
         for name, frozen in (("frozen network", True), ("AOL, offline", False)):
             forecaster = Forecaster(load_network(), ForecasterSettings(frozen=frozen))
-            if offline := truth.score(run_offline(forecaster, frames)):
+            if offline := truth.score(forecaster.replay(frames)):
                 errors[name] = offline.error
         print(f"\nMean error over the next second, in {live.samples} forecasts:")
         for name, error in {**errors, "AOL, live": live.error}.items():

@@ -3,12 +3,9 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import TypeVar
 
-from aol_ros.common.settings import Settings
+from aol_ros.common.settings import S, Settings
 from aol_ros.common.sizes import ImageSize
-
-S = TypeVar("S", bound=Settings)
 
 
 def positive(text: str) -> float:
@@ -63,4 +60,4 @@ def add_settings(parser: ArgumentParser, kind: type[Settings], title: str = "set
 
 
 def read_settings(options: Namespace, kind: type[S]) -> S:
-    return kind(**{item.name: getattr(options, item.name) for item in kind.declared()})
+    return kind.pop_from(dict(vars(options)))

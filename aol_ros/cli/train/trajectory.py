@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from torch import nn
 
 from aol_ros.cli.support.options import add_settings, read_settings
 from aol_ros.cli.support.progress import progress
-from aol_ros.cli.support.recordings import add_recordings, open_in_space, remarks
+from aol_ros.cli.support.recordings import add_recordings, make_pipeline, open_recordings, remarks
 from aol_ros.common.devices import choose_device
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.common.settings import Settings, setting
+from aol_ros.people.frames import Frame
+from aol_ros.people.positions import Positions
 from aol_ros.people.settings import GroundSettings
 from aol_ros.recordings.datasets import pretraining_streams
 from aol_ros.recordings.walks import ETH_SCENES, read_walks
@@ -116,10 +119,13 @@ def _public_samples(
 
 def _own_samples(options: Namespace, network: nn.Module) -> Samples:
     space, found = space_of(network), []
-    recordings = open_in_space(options, on_ground=space is GROUND)
-    for path, recording in zip(options.inputs, recordings, strict=True):
-        found.append(harvest(progress(recording, "Reading", "frame"), space))
+    metres = space is GROUND
+    for path, recording in zip(options.inputs, open_recordings(options, metres), strict=True):
+        pipeline = make_pipeline(options, metres)
+        frames: Iterable[Frame | Positions]
+        frames = pipeline.positions(recording) if metres else pipeline.frames(recording)
+        found.append(harvest(progress(frames, "Reading", "frame", len(recording)), space))
         if not len(found[-1]):
-            causes = ["has no confident tracks to learn from", *remarks(recording)]
+            causes = ["has no confident tracks to learn from", *remarks(pipeline)]
             raise InputError(f"{path}: {'; '.join(causes)}")
     return Samples.join(found)

@@ -10,21 +10,23 @@ from sensor_msgs.msg import CompressedImage, Image
 from aol_ros.messages.images import to_pixels
 from aol_ros.nodes.settings import ImageSettings
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
-from aol_ros.nodes.support.inputs import Input
 from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.subscriber import Subscriber
 
 ImageMessage: TypeAlias = Image | CompressedImage
 
 
-class ImageInput:
+class ImageSubscriber:
     """Reads `image`, or `image/compressed` where that is all there is."""
 
     def __init__(self, node: ManagedNode, callback: Callable[[ImageMessage], None]) -> None:
         cv2.setNumThreads(1)
         self._node = node
         self._unreadable = FaultCounter()
-        self._raw = Input(node, Image, "image", callback, wanted=lambda: not self._told_compressed)
-        self._compressed = Input(
+        self._raw = Subscriber(
+            node, Image, "image", callback, wanted=lambda: not self._told_compressed
+        )
+        self._compressed = Subscriber(
             node,
             CompressedImage,
             self._compressed_topic(),
@@ -32,7 +34,7 @@ class ImageInput:
             # Subscribing to both would make the camera compress every image for nothing.
             wanted=lambda: self._told_compressed or not self._raw.publishers,
         )
-        node.checks.append(self._check)
+        node.add_diagnostics(self._diagnose)
 
     def decode(self, image: ImageMessage) -> np.ndarray | None:
         """BGR pixels, or None for an image that cannot be read."""
@@ -46,7 +48,7 @@ class ImageInput:
     def _told_compressed(self) -> bool:
         return self._node.settings[ImageSettings].compressed
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         health.values["images unreadable"] = self._unreadable.count
         if self._unreadable.recent:
             health.warnings.append(self._unreadable.cause)

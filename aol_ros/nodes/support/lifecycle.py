@@ -17,30 +17,29 @@ from aol_ros.nodes.settings import PARAMETERS, NodeSettings
 from aol_ros.nodes.support.diagnostics import Check, Diagnostics, FaultCounter, Health
 from aol_ros.nodes.support.parameters import Parameters
 
-POLL_PERIOD_S = 0.25
+TASK_PERIOD_S = 0.25
 DIAGNOSTICS_PERIOD_S = 1.0
 
 
 class ManagedNode(LifecycleNode):
-    """Configuring builds the node's work, which hooks itself in below; cleaning up undoes that."""
+    """Configuring calls `work`, such as PredictorNode, and cleaning up undoes all that it added."""
 
     def __init__(self, name: str, work: Callable[["ManagedNode"], object]) -> None:
         super().__init__(name)
         self.settings = Parameters(self, PARAMETERS[name])
         self.active = False
         self.failures = FaultCounter()
-        self.checks: list[Check] = []  # for diagnostics, while active
-        self.polls: list[Callable[[], None]] = []  # four times a second, and at each transition
-        self.retunes: list[Callable[[], None]] = []  # after a parameter has changed
+        self._checks: list[Check] = []
+        self._tasks: list[Callable[[], None]] = []
+        self._parameter_listeners: list[Callable[[], None]] = []
         self.cleanups = ExitStack()
         self._work = work
         self._refusal: Exception | None = None
         self._diagnostics = Diagnostics(self)
-        steady = Clock(
-            clock_type=ClockType.STEADY_TIME
-        )  # goes on while simulated time stands still
-        self.create_timer(POLL_PERIOD_S, self._poll, clock=steady)
-        self.create_timer(DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
+        # A steady clock goes on while simulated time stands still.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(TASK_PERIOD_S, self._run_tasks, clock=steady)
+        self.create_timer(DIAGNOSTICS_PERIOD_S, self._publish_diagnostics, clock=steady)
 
     def start(self) -> None:
         if self.settings[NodeSettings].autostart:
@@ -55,6 +54,17 @@ class ManagedNode(LifecycleNode):
         self.cleanups.callback(self.destroy_publisher, publisher)
         return publisher
 
+    def add_diagnostics(self, check: Check) -> None:
+        """Called once a second while the node is active, to fill in its report."""
+        self._checks.append(check)
+
+    def add_periodic_task(self, task: Callable[[], None]) -> None:
+        """Called four times a second, and at each change of lifecycle state."""
+        self._tasks.append(task)
+
+    def on_parameters_changed(self, listener: Callable[[], None]) -> None:
+        self._parameter_listeners.append(listener)
+
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         self._refusal = None
         try:
@@ -67,7 +77,7 @@ class ManagedNode(LifecycleNode):
                 )
             self.release()
             return TransitionCallbackReturn.FAILURE
-        self.settings.on_change = self._retune
+        self.settings.on_change = self._apply_settings
         gc.freeze()  # or a full collection of torch's objects now and then stalls for 100 ms
         return TransitionCallbackReturn.SUCCESS
 
@@ -80,8 +90,8 @@ class ManagedNode(LifecycleNode):
     def release(self, _state: Any = None) -> TransitionCallbackReturn:
         self._switch(active=False)
         self.settings.on_change = None
-        for hooks in (self.checks, self.polls, self.retunes):
-            hooks.clear()
+        for callbacks in (self._checks, self._tasks, self._parameter_listeners):
+            callbacks.clear()
         self.cleanups.close()
         gc.unfreeze()
         return TransitionCallbackReturn.SUCCESS
@@ -90,25 +100,25 @@ class ManagedNode(LifecycleNode):
 
     def _switch(self, active: bool) -> TransitionCallbackReturn:
         self.active = active
-        self._poll()
+        self._run_tasks()
         return TransitionCallbackReturn.SUCCESS
 
-    def _poll(self) -> None:
-        for poll in self.polls:
+    def _run_tasks(self) -> None:
+        for task in self._tasks:
             try:
-                poll()
+                task()
             except Exception as error:  # the others must go on
-                self.fail("A poll", error)
+                self.fail("A periodic task", error)
 
-    def _retune(self) -> None:
-        for retune in self.retunes:
-            retune()
+    def _apply_settings(self) -> None:
+        for listener in self._parameter_listeners:
+            listener()
 
-    def _diagnose(self) -> None:
-        checks = [self._check, *self.checks] if self.active else [self._check]
+    def _publish_diagnostics(self) -> None:
+        checks = [self._diagnose, *self._checks] if self.active else [self._diagnose]
         self._diagnostics.publish("active" if self.active else "not active", checks)
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         health.warnings += self.settings.complaints
         health.values["failures"] = self.failures.count
         if self.failures.recent:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -15,20 +15,15 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from aol_ros.common.errors import InputError
-from aol_ros.common.settings import Setting, Settings
+from aol_ros.common.settings import S, Setting, Settings
 from aol_ros.nodes.settings import PARAMETERS
-
-S = TypeVar("S", bound=Settings)
 
 
 class Parameters:
     def __init__(self, node: Node, kinds: Sequence[type[Settings]]) -> None:
         self._declared = {item.name: (kind, item) for kind in kinds for item in kind.declared()}
         given = {name: each.value for name, each in node._parameter_overrides.items()}
-        self._settings = {
-            kind: kind(**{i.name: given[i.name] for i in kind.declared() if i.name in given})
-            for kind in kinds
-        }
+        self._settings = {kind: kind.pop_from(dict(given)) for kind in kinds}
         for name, (_, item) in self._declared.items():
             default = list(item.default) if isinstance(item.default, tuple) else item.default
             node.declare_parameter(name, default, _descriptor(item))

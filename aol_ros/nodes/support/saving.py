@@ -32,7 +32,7 @@ class Saver:
         self._saves = 0
         if not (path := node.settings[StateSettings].state_file):
             return
-        node.checks.append(self._check)
+        node.add_diagnostics(self._diagnose)
         try:
             file = node.cleanups.enter_context(StateFile(Path(path).expanduser()))
             if file.restore(forecasters):
@@ -47,7 +47,7 @@ class Saver:
         self._writing = Lock()
         node.cleanups.callback(self._save_at_exit)
         self._worker = Worker(node, "Saving", self._write)
-        node.polls.append(self._save_if_due)
+        node.add_periodic_task(self._save_if_due)
 
     def save(self) -> Future:
         """Comes to hold whether it succeeded, and a message."""
@@ -87,7 +87,7 @@ class Saver:
                     self._problem = str(error)
                 done.set_result((not self._problem, self._problem or f"saved {self._file.path}"))
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         health.values["saves"] = self._saves
         if self._problem:
             health.errors.append(self._problem)

@@ -1,4 +1,4 @@
-"""The predictor's two forecasters, and the training, services and state file that they share."""
+"""Trains the predictor's masters on a thread, and offers the services that control learning."""
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.parameter import Parameter
@@ -10,23 +10,16 @@ from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.saving import Saver
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings
 
 BUSY = 0.75  # of the time; a node that spends more on forecasts does not train
 
 
-class Learning:
-    def __init__(self, node: ManagedNode) -> None:
-        self._node = node
+class BackgroundTraining:
+    def __init__(self, node: ManagedNode, forecasters: dict[str, Forecaster]) -> None:
+        self._node, self._forecasters = node, forecasters
         settings = node.settings[ForecasterSettings]
-        self._networks = {
-            "image": configured_network(settings, on_ground=False),
-            "ground": configured_network(settings, on_ground=True),
-        }
-        self.forecasters: dict[str, Forecaster] = {}
-        self._start_afresh()
-        self._saver = Saver(node, self.forecasters, self._start_afresh)
+        self._saver = Saver(node, self._forecasters, self._start_afresh)
         self._due = False
         self._skipped = FaultCounter()
         # Not at a lower priority: paused while it held the GIL, it would hold up the forecasts.
@@ -43,11 +36,11 @@ class Learning:
         ]
         for service in services:
             node.cleanups.callback(node.destroy_service, service)
-        node.retunes.append(self._retune)
-        node.checks.append(self._check)
+        node.on_parameters_changed(self._apply_settings)
+        node.add_diagnostics(self._diagnose)
 
     def between_messages(self, load: float) -> None:
-        """A round that is due starts just after an answer, when the next one is furthest off."""
+        """A round that is due starts just after an answer, long before the next message."""
         if self._due and load > BUSY:
             self._skipped.add()
         elif self._due:
@@ -63,18 +56,19 @@ class Learning:
             self._due = True
 
     def _train(self) -> None:
-        for forecaster in list(self.forecasters.values()):
+        for forecaster in list(self._forecasters.values()):
             forecaster.master.train()
 
     def _start_afresh(self) -> None:
         settings = self._node.settings[ForecasterSettings]
-        self.forecasters.update({k: Forecaster(net, settings) for k, net in self._networks.items()})
+        for space, forecaster in self._forecasters.items():
+            self._forecasters[space] = Forecaster(forecaster.pretrained, settings)
 
-    def _retune(self) -> None:
+    def _apply_settings(self) -> None:
         settings = self._node.settings[ForecasterSettings]
         self._timer.timer_period_ns = round(settings.train_period * NS_PER_S)
-        for forecaster in self.forecasters.values():
-            forecaster.retune(settings)
+        for forecaster in self._forecasters.values():
+            forecaster.apply_settings(settings)
 
     def _on_freeze(self, request: SetBool.Request, _: SetBool.Response) -> SetBool.Response:
         self._node.set_parameters([Parameter("frozen", value=request.data)])
@@ -88,17 +82,17 @@ class Learning:
         success, message = await self._saver.save()
         return Trigger.Response(success=success, message=message)
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         settings = self._node.settings[ForecasterSettings]
         health.values["learning"] = "frozen" if settings.frozen else "on"
         health.values["training rounds shed"] = self._skipped.count
-        for space, forecaster in self.forecasters.items():
+        for space, forecaster in self._forecasters.items():
             snapshot, ensemble = forecaster.master.snapshot, forecaster.ensemble
             health.values |= {
                 f"{space} training rounds": snapshot.rounds,
                 f"{space} training steps": snapshot.steps,
                 f"{space} rollbacks": forecaster.master.restarts,
-                f"{space} member in use": ensemble.best_member,
+                f"{space} member in use": ensemble.mixture.best_member,
                 f"{space} pool size": ensemble.pool.size,
                 f"{space} error over straight line": forecaster.scoreboard.over_line,
             }
@@ -108,8 +102,8 @@ class Learning:
                 )
         if self._skipped.recent:
             health.warnings.append("Overloaded: training is paused")
-        running = any(each.scene.clock.time for each in self.forecasters.values())
+        running = any(each.time for each in self._forecasters.values())
         if running and not settings.frozen and self._node.get_clock().now().nanoseconds == 0:
             health.warnings.append("Not learning: use_sim_time is set, but there is no /clock")
-        if not settings.frozen and self.forecasters["image"].only_unsure:
+        if not settings.frozen and self._forecasters["image"].only_unsure:
             health.warnings.append("Not learning: every box has scored less than min_confidence")

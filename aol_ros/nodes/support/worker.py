@@ -24,8 +24,8 @@ class Worker:
         self._busy_since: float | None = None
         self._restarts = FaultCounter()
         self._start()
-        node.polls.append(self._revive)
-        node.checks.append(self._check)
+        node.add_periodic_task(self._revive)
+        node.add_diagnostics(self._diagnose)
         node.cleanups.callback(self._stop)
 
     def wake(self) -> None:
@@ -45,7 +45,7 @@ class Worker:
         self.wake()
         self._thread.join(STOP_TIMEOUT_S)
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         health.values[f"{self._name.lower()} restarts"] = self._restarts.count
         if self._restarts.recent:
             health.warnings.append(f"{self._name}: its thread died, and was started again")

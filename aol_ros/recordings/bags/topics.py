@@ -14,7 +14,7 @@ DERIVED_IMAGES = ("depth", "disparity", "overlay", "dbg", "debug", "mask")
 
 
 def detections(bag: Bag, wanted: str | None) -> str:
-    topics = bag.topics(*types.DETECTION_TYPES)
+    topics = bag.topics(types.DETECTIONS, *types.OTHER_DETECTIONS)
     if not topics and (in_3d := bag.topics(types.DETECTIONS_3D)):
         raise InputError(f"{bag.path}: has only 3D detections, on {', '.join(in_3d)}; use --ground")
     if not topics:

@@ -18,16 +18,12 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from aol_ros.common.clock import NS_PER_S
-from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
 from aol_ros.messages.types import typestore
 from aol_ros.people.detections import Detections
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.shots import CAMERA, Shot
-from aol_ros.recordings.video import Footage
 
 JPEG_QUALITY = 90
 BAG_VERSION: Final = 8  # the newest whose metadata Humble can read
@@ -136,21 +132,3 @@ def _detections(detections: Detections) -> Any:
         result = _new("vision_msgs/msg/ObjectHypothesisWithPose", person, no_pose)
         found.append(_new("vision_msgs/msg/Detection2D", header, [result], bbox, name))
     return _new("vision_msgs/msg/Detection2DArray", header, found)
-
-
-def mot_shots(
-    tracks: MotRecording, video: Footage | None, drive: KittiDrive | None = None
-) -> Iterator[Shot]:
-    """Each frame's boxes with its image, to the video's end."""
-    if video and not np.isclose(np.divide(*video.size), np.divide(*tracks.size), rtol=0.02):
-        raise InputError(f"{video.path}: is {video.size}, but the tracks are for {tracks.size}")
-    index = -1
-    for index, image in enumerate(video or [None] * len(tracks)):
-        shot = Shot(tracks.frame(index).detections, image)
-        if drive:
-            transforms = drive.transforms(index, shot.detections.stamp_ns)
-            shot = shot._replace(lens=drive.lens(tracks.size), transforms=transforms)
-        yield shot
-    if video and index + 1 < len(tracks):
-        count = index + 1
-        raise InputError(f"{video.path}: ends after {count} frames; the tracks have {len(tracks)}")

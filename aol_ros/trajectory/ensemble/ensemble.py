@@ -1,6 +1,4 @@
-"""The experts that are asked: straight lines and the pool. Decides who answers, and who stays."""
-
-from collections.abc import Callable
+"""Weighs the experts by their errors, and decides which copies of the master stay in the pool."""
 
 import numpy as np
 import torch
@@ -8,21 +6,19 @@ from torch import Tensor, nn
 
 from aol_ros.common.tensor_files import nested, within
 from aol_ros.trajectory.ensemble.blend import Blend, ExpertErrors
-from aol_ros.trajectory.ensemble.lines import LINES, line_forecasts
+from aol_ros.trajectory.ensemble.mixture import LINES, Mixture, ask_both_ways, line_forecasts
 from aol_ros.trajectory.ensemble.pool import MASTER, Pool
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 
-PRETRAINED = 1  # the member that stays as it came, where contexts are kept
+PRETRAINED = 1  # the member that stays as it came, for methods that keep contexts
 LINE_PRIORS = np.array([0.02, 0.05, 0.1, 0.2, 0.2])  # the longer spans are the safer guess
 MASTER_PRIOR = 1.0
 COPY_PRIOR = 0.3
 
 
 class Ensemble:
-    """Experts are numbered with the lines first: member m is expert LINES + m."""
-
     def __init__(self, network: nn.Module, settings: ForecasterSettings, method: Method) -> None:
         self.settings, self._method, self._space = settings, method, space_of(network)
         self.pool = Pool(network, settings.pool_size if method.copies else 1)
@@ -39,18 +35,7 @@ class Ensemble:
         # Frozen from the start, the pretrained network answers alone.
         alone = np.eye(LINES + self.pool.size)[LINES + MASTER]
         self.weights = alone if settings.frozen else self._weigh()
-
-    @property
-    def best_member(self) -> int:
-        """The member with the most weight."""
-        return int(self.weights[LINES:].argmax())
-
-    def answer(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
-        """The blend's offsets (n, horizon, dims)."""
-        shares = self.weights.astype(np.float32)
-        velocity = (shares[:LINES, None, None] * line_velocities).sum(axis=0, keepdims=True)
-        members = self._ask(self.pool.forecast_mixed, windows)
-        return (line_forecasts(velocity, members.shape[2]) + shares[LINES:].sum() * members)[0]
+        self.mixture = Mixture(network, self.pool, self.weights)
 
     def expert_forecasts(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
         """Each expert's own offsets (experts, n, horizon, dims)."""
@@ -58,12 +43,11 @@ class Ensemble:
         return np.concatenate([line_forecasts(line_velocities, members.shape[2]), members])
 
     def members_offsets(self, windows: np.ndarray) -> np.ndarray:
-        return self._ask(self.pool.forecast, windows)
+        return ask_both_ways(self.pool.forecast, windows, self._space.aids)
 
     def mix(self) -> None:
-        """Make the members' present weights those of the answers."""
-        shares = self.weights[LINES:] + 1e-12
-        self.pool.mix(shares / shares.sum())
+        """Let the published forecasts follow the present weights and members."""
+        self.mixture.update(self.weights)
 
     def score(self, evidence: ExpertErrors, now: float) -> None:
         """Reweigh the experts by this evidence and by what came before it."""
@@ -71,24 +55,24 @@ class Ensemble:
         self._latest_errors = evidence.errors[LINES:].copy()
         self._new_errors += self._latest_errors
         self.weights = self._weigh()
-        self._last_used[self.best_member] = now
+        self._last_used[self.weights[LINES:].argmax()] = now
 
     def review(self, now: float) -> int | None:
-        """Keep a copy of the mirror if it was the best on new outcomes. Returns the new expert."""
+        """Keep a copy of the master if it was the best on new outcomes. Returns the new expert."""
         period = self.settings.review_period if self._method.blending else 0
         if now - self._reviewed_at < period or not self._new_errors.any():
             return None
         master_error, *others = self._new_errors[: self.pool.size]
         self._new_errors = np.zeros(self.pool.capacity)
         self._reviewed_at = now
-        if master_error >= min(others, default=np.inf) or (place := self._slot_for_copy()) is None:
+        if master_error >= min(others, default=np.inf) or (slot := self._slot_for_copy()) is None:
             return None
-        self.pool.copy_master(place)
-        self._blend.inherit(LINES + place, LINES + MASTER)
-        self._latest_errors[place] = self._latest_errors[MASTER]
-        self._last_used[place] = self._made_at[place] = now
+        self.pool.copy_master(slot)
+        self._blend.inherit(LINES + slot, LINES + MASTER)
+        self._latest_errors[slot] = self._latest_errors[MASTER]
+        self._last_used[slot] = self._made_at[slot] = now
         self.weights = self._weigh()
-        return LINES + place
+        return LINES + slot
 
     def learned(self) -> dict[str, Tensor]:
         """Without the errors, which belong to the place where the robot was."""
@@ -109,16 +93,6 @@ class Ensemble:
         self.weights[LINES + MASTER] += 1 - self.weights.sum()
         self.mix()
 
-    def _ask(self, forecast: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> np.ndarray:
-        if not windows[..., self._space.aids].any():
-            return forecast(windows)
-        # Boxes often do not follow the camera as the background does: trackers smooth them,
-        # and parallax differs. Asked both ways, a member gains from it and is seldom misled.
-        both = np.concatenate([windows, windows])
-        both[len(windows) :, :, self._space.aids] = 0
-        answers = forecast(both)
-        return (answers[:, : len(windows)] + answers[:, len(windows) :]) / 2
-
     def _weigh(self) -> np.ndarray:
         size = self.pool.size
         if not self._method.blending:
@@ -134,9 +108,9 @@ class Ensemble:
             return None
         if not self._method.contexts:
             return first + int(self._last_used[first:].argmin())
-        # The members mark the master's path from the pretrained weights to the mirror. The copy
-        # at its slightest bend goes, for a blend of its neighbours can stand in. What remains are
-        # the corners: the most that was learned of one place before the next pulled elsewhere.
+        # In order of age, the members trace the master's path from the pretrained weights. Drop
+        # the copy that lies most nearly between its neighbours, since a blend of those can stand
+        # in for it. The turning points stay: each is the most that was learned of one place.
         copies = first + self._made_at[first:].argsort()
         path = LINES + np.r_[PRETRAINED, copies, MASTER]
         apart = self._blend.distances()[np.ix_(path, path)]

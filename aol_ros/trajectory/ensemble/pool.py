@@ -1,4 +1,4 @@
-"""The networks that forecast: the master's mirror, and copies of it from times it did well."""
+"""The networks that forecast: the master's latest weights, and copies from times it did well."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -10,18 +10,15 @@ from torch.func import functional_call, vmap
 
 from aol_ros.trajectory.learning.master import Weights, parameters_of
 from aol_ros.trajectory.networks.loading import space_of
+from aol_ros.trajectory.windows import bounded
 
 MASTER = 0
-FARTHEST = 5.0  # in the windows' units; a forecast beyond, or not a number, is cut down to this
 
 
 class Pool:
     def __init__(self, network: nn.Module, capacity: int) -> None:
         self._network = deepcopy(network).eval()
-        mergeable = getattr(network, "mergeable", False)
-        self._merged = deepcopy(network).eval().requires_grad_(False) if mergeable else None
-        self._shares = np.ones(1, dtype=np.float32)
-        self._space = space_of(network)
+        self.space = space_of(network)
         self.capacity = capacity
         self.size = 1
         self.weights = {
@@ -33,43 +30,24 @@ class Pool:
         for name, stacked in self.weights.items():
             stacked[MASTER] = weights[name]
 
-    def copy_master(self, place: int) -> None:
+    def copy_master(self, slot: int) -> None:
         for stacked in self.weights.values():
-            stacked[place] = stacked[MASTER]
-        self.size = max(self.size, place + 1)
+            stacked[slot] = stacked[MASTER]
+        self.size = max(self.size, slot + 1)
 
-    def member(self, place: int) -> Weights:
-        return {name: stacked[place] for name, stacked in self.weights.items()}
-
-    def mix(self, shares: np.ndarray) -> None:
-        """The members lie close together on the master's path. So for a shallow network, their
-        mean weights forecast as their mean forecast would, in a fraction of the time."""
-        self._shares = shares.astype(np.float32)
-        if self._merged is None:
-            return
-        for name, merged in self._merged.named_parameters():
-            members = self.weights[name][: self.size].reshape(self.size, -1)
-            torch.mv(members.T, torch.from_numpy(self._shares), out=merged.view(-1))
+    def member(self, slot: int) -> Weights:
+        return {name: stacked[slot] for name, stacked in self.weights.items()}
 
     def forecast(self, windows: np.ndarray) -> np.ndarray:
         """Offsets (size, n, horizon, dims) from every member."""
-        return self._run(self._ask_all, windows, self.size)
-
-    def forecast_mixed(self, windows: np.ndarray) -> np.ndarray:
-        """Offsets (1, n, horizon, dims)."""
-        if (merged := self._merged) is None:
-            return np.tensordot(self._shares[None], self.forecast(windows)[: len(self._shares)], 1)
-        if forward_numpy := getattr(merged, "forward_numpy", None):
-            # On so few people, calling into torch costs more than the arithmetic does.
-            with np.errstate(all="ignore"):
-                return _bounded(forward_numpy(windows)[None])
-        return self._run(lambda inputs: merged(inputs)[None], windows, 1)
+        return self.run(self._ask_all, windows, self.size)
 
     @torch.inference_mode()
-    def _run(self, ask: Callable[[Tensor], Tensor], windows: np.ndarray, count: int) -> np.ndarray:
+    def run(self, ask: Callable[[Tensor], Tensor], windows: np.ndarray, count: int) -> np.ndarray:
+        """Calls `ask`, which stands for `count` networks, unless there is nobody."""
         if not len(windows):
-            return np.empty((count, 0, len(self._space.ahead), self._space.dims), np.float32)
-        return _bounded(ask(torch.from_numpy(windows)).numpy())
+            return np.empty((count, 0, len(self.space.ahead), self.space.dims), np.float32)
+        return bounded(ask(torch.from_numpy(windows)).numpy())
 
     def _ask_all(self, windows: Tensor) -> Tensor:
         def ask(weights: Weights) -> Tensor:
@@ -80,8 +58,4 @@ class Pool:
             return forward_all(everyones, windows)
         if self.size > 1 and getattr(self._network, "batchable", False):
             return vmap(ask)(everyones)
-        return torch.stack([ask(self.member(place)) for place in range(self.size)])
-
-
-def _bounded(offsets: np.ndarray) -> np.ndarray:
-    return np.fmax(np.fmin(offsets, FARTHEST), -FARTHEST)
+        return torch.stack([ask(self.member(slot)) for slot in range(self.size)])

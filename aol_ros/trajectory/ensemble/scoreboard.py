@@ -3,7 +3,7 @@
 import numpy as np
 
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
-from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.ensemble.pool import MASTER
 
 MEMORY_S, BRIEF_S = 30.0, 1.0

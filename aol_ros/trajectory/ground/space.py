@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from aol_ros.trajectory.ground import windows as w
-from aol_ros.trajectory.ground.scene import GroundWindowBuilder
+from aol_ros.trajectory.ground.windows import GroundWindowBuilder
 from aol_ros.trajectory.learning.losses import displacement_loss
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space
@@ -17,7 +17,7 @@ class GroundSpace(Space):
             2, w.CHANNELS, w.PAST_S, w.AHEAD_S, slice(0), line_trust=0.02, exit_span=1.6
         )
 
-    def scene(self, settings: ForecasterSettings) -> GroundWindowBuilder:
+    def window_builder(self, settings: ForecasterSettings) -> GroundWindowBuilder:
         return GroundWindowBuilder(settings)
 
     def mirrored(self, windows: np.ndarray) -> np.ndarray:
@@ -27,9 +27,6 @@ class GroundSpace(Space):
         # Where a range jitters, so does the future that is learned from.
         jitter = w.UNIT_M * windows[:, -1, w.JITTER]
         return displacement_loss(forecasts, futures, (1 + jitter / 0.3).rsqrt())
-
-    def least_motion(self, windows: np.ndarray) -> np.ndarray:
-        return np.full(len(windows), 0.005 / w.UNIT_M)
 
     def leaving(self, states: np.ndarray, velocities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return np.ones(len(states), dtype=bool)  # the edge of the view is not known here

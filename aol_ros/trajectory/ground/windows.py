@@ -5,6 +5,9 @@ A window is a (HISTORY_STEPS + 1, CHANNELS) array, oldest point first, in units 
 
 import numpy as np
 
+from aol_ros.people.positions import Positions
+from aol_ros.trajectory.observation import Observation
+from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import Tracks
 from aol_ros.trajectory.windows import bell, mean_step, steps_of
 
@@ -32,6 +35,47 @@ MIRROR_SIGNS[[part.start for part in (POSITION, MEAN, SENSOR, COMPANIONS, STREAM
 CELL_SENSOR, CELL_JITTER, CELL_SIZE = slice(3, 5), slice(5, 6), 6
 SUBSTEPS = 4
 PACE_STEPS = 5  # over which neighbours' velocities are compared
+
+# An id that moves further than this has passed to someone else, or the odometry has jumped.
+JUMP_M = 1.0
+JUMP_M_PER_S = 5.0
+JUMP_JITTERS = 6.0
+LEAST_MOTION_M = 0.005  # per step, which is as good as standing still
+
+
+class GroundWindowBuilder:
+    """Keeps the tracks of positions, and turns each moment into windows."""
+
+    def __init__(self, settings: ForecasterSettings) -> None:
+        self.settings = settings
+        self.tracks = Tracks(STEP_S - PAST_S[0], settings.max_gap, CELL_SIZE, _jumped)
+
+    def observe(self, frame: Positions) -> Observation:
+        cells = np.zeros((len(frame.ids), CELL_SIZE))
+        cells[:, :2], cells[:, 2] = frame.points, frame.scores >= self.settings.min_confidence
+        if frame.corrections is not None:
+            cells[:, :2] -= frame.corrections
+        if frame.sensor is not None:
+            cells[:, CELL_SENSOR] = frame.sensor - frame.points
+        if frame.jitters is not None:
+            cells[:, CELL_JITTER] = frame.jitters[:, None]
+
+        now = frame.time
+        columns, known = self.tracks.update(now, frame.ids, cells)
+        rows, columns = np.flatnonzero(known), columns[known]
+        biases = frame.biases
+        return Observation(
+            time=now,
+            ids=tuple(frame.ids[row] for row in rows.tolist()),
+            serials=self.tracks.serials[columns],
+            confident=cells[rows, 2] > 0,
+            states=cells[rows, :2],
+            windows=make_windows(self.tracks, now, self.settings.ground_history, columns),
+            least_motion=np.full(len(rows), LEAST_MOTION_M / UNIT_M),
+            size=(UNIT_M, UNIT_M),
+            corrections=(frame.points - cells[:, :2])[rows],
+            range_covariances=None if biases is None else _along_rays(cells[rows], biases[rows]),
+        )
 
 
 def make_windows(tracks: Tracks, now: float, history: float, columns: np.ndarray) -> np.ndarray:
@@ -68,3 +112,15 @@ def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -
     soon = apart + drift
     push = -(others * bell(np.abs(soon) ** 2 / 1.2**2) * soon).sum(axis=1)
     windows[..., PUSH] = np.column_stack([push.real, push.imag])[:, None] / UNIT_M
+
+
+def _jumped(last: np.ndarray, cells: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
+    jitter = np.maximum(last, cells)[:, CELL_JITTER.start]
+    reach = JUMP_M + JUMP_M_PER_S * elapsed + JUMP_JITTERS * jitter
+    return np.hypot(*(cells[:, :2] - last[:, :2]).T) > reach
+
+
+def _along_rays(cells: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    rays = cells[:, CELL_SENSOR]
+    rays = rays * (deviations / (np.hypot(*rays.T) + 1e-6))[:, None]
+    return rays[:, (0, 0, 1)] * rays[:, (0, 1, 1)]

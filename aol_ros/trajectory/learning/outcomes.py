@@ -72,8 +72,11 @@ class Outcomes:
         rows = np.arange(len(waiting)).repeat(counts)
         steps = np.arange(len(rows)) + (reached - counts.cumsum())[rows]
         waiting["arrived"] = reached
-        cells = tracks.at(waiting["time"][rows] + ahead[steps], columns[rows])
+        times = waiting["time"][rows] + ahead[steps]
+        cells = tracks.at(times, columns[rows])
         confident = cells[:, dims] > 0.999  # on both sides of the interpolation
+        # If a caller has not learned for a while, the tracks no longer reach back that far.
+        confident &= times >= tracks.start - TOLERANCE_S
         rows, steps = rows[confident], steps[confident]
         offsets = self._label(rows, steps, cells[confident, :dims], 1)
         notes = self._notes[waiting["slot"][rows], steps]

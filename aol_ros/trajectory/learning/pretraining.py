@@ -28,11 +28,11 @@ def harvest(
     settings: ForecasterSettings | None = None,
 ) -> Samples:
     """Every sample that the master would be given during this recording."""
-    scene, outcomes = space.scene(settings or ForecasterSettings()), Outcomes(space)
-    finished = []
-    for observation in map(scene.observe, frames):
+    builder = space.window_builder(settings or ForecasterSettings())
+    outcomes, finished = Outcomes(space), []
+    for observation in map(builder.observe, frames):
         if outcomes.due(observation):
-            finished.append(outcomes.collect(scene.tracks, observation.time).finished)
+            finished.append(outcomes.collect(builder.tracks, observation.time).finished)
             outcomes.expect(observation)
     return Samples.join([*finished, outcomes.unfinished()])
 

@@ -41,8 +41,13 @@ class MotionNetwork(nn.Module):
         return decode(self.layers.forward_all(weights, "layers", features), unit)
 
     def forward_numpy(self, windows: np.ndarray) -> np.ndarray:
-        features, unit = encode(windows)
-        return decode(self.layers.forward_numpy(features), unit)
+        values, unit = encode(windows)
+        for layer in self.layers:
+            if isinstance(layer, nn.Linear):
+                values = values @ layer.weight.detach().numpy().T + layer.bias.detach().numpy()
+            else:  # SiLU
+                values = values / (1 + np.exp(-values))
+        return decode(values, unit)
 
 
 def decode(outputs: Array, unit: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -23,14 +22,6 @@ class Perceptron(nn.Sequential):
         for name, layer in self.named_children():
             is_linear = isinstance(layer, nn.Linear)
             inputs = linear_all(weights, f"{prefix}.{name}", inputs) if is_linear else layer(inputs)
-        return inputs
-
-    def forward_numpy(self, inputs: np.ndarray) -> np.ndarray:
-        for layer in self:
-            if isinstance(layer, nn.Linear):
-                inputs = inputs @ layer.weight.detach().numpy().T + layer.bias.detach().numpy()
-            else:
-                inputs = inputs / (1 + np.exp(-inputs))
         return inputs
 
 

@@ -2,47 +2,53 @@ import numpy as np
 import pytest
 from helpers import SIZE, numbered, seen, walker
 
-from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory import windows
 from aol_ros.trajectory.learning.pretraining import harvest
 from aol_ros.trajectory.learning.samples import WEIGHT
-from aol_ros.trajectory.scene import ImageWindowBuilder
 from aol_ros.trajectory.settings import ForecasterSettings
+from aol_ros.trajectory.windows import ImageWindowBuilder
 
 
 @pytest.fixture
-def scene():
+def builder():
     return ImageWindowBuilder(ForecasterSettings())
 
 
-def seconds_known(view):
-    return view.windows[0, :, windows.SEEN].sum() * windows.STEP_S
+@pytest.fixture
+def observe(builder):
+    pipeline = Pipeline(size=SIZE)
+    return lambda detections: builder.observe(pipeline.track(detections))
+
+
+def seconds_known(observation):
+    return observation.windows[0, :, windows.SEEN].sum() * windows.STEP_S
 
 
 @pytest.mark.parametrize("fps", [5, 7.5, 14, 30, 60])
-def test_history_is_resampled_by_stamp_despite_jitter_and_gaps(scene, fps):
+def test_history_is_resampled_by_stamp_despite_jitter_and_gaps(observe, fps):
     rng = np.random.default_rng(0)
     times = (np.arange(3 * fps) + rng.uniform(-0.2, 0.2, int(np.ceil(3 * fps)))) / fps
     for time in times:
         hidden = 1.9 < time < 2.1
-        view = scene.observe(Frame(seen(time) if hidden else seen(time, ann=walker(time)), SIZE))
-    x = view.windows[0, :, 0] * 640 + 320
+        observation = observe(seen(time) if hidden else seen(time, ann=walker(time)))
+    x = observation.windows[0, :, 0] * 640 + 320
     assert x == pytest.approx(walker(times[-1] + windows.PAST_S)[0], abs=1e-3)
-    assert seconds_known(view) == pytest.approx(1.5)
+    assert seconds_known(observation) == pytest.approx(1.5)
 
 
-def test_a_person_counts_from_the_second_sighting(scene):
-    assert scene.observe(Frame(seen(0, ann=walker(0)), SIZE)).ids == ()
-    view = scene.observe(Frame(seen(0.02, ann=walker(0.02), bob=walker(3)), SIZE))
-    assert view.ids == ("ann",)
-    assert seconds_known(view) == pytest.approx(0.02)
+def test_a_person_counts_from_the_second_sighting(observe):
+    assert observe(seen(0, ann=walker(0))).ids == ()
+    observation = observe(seen(0.02, ann=walker(0.02), bob=walker(3)))
+    assert observation.ids == ("ann",)
+    assert seconds_known(observation) == pytest.approx(0.02)
 
 
-def test_an_id_that_returns_after_a_long_gap_is_someone_new(scene):
+def test_an_id_that_returns_after_a_long_gap_is_someone_new(observe):
     for time in (0, 0.1, 0.2):
-        scene.observe(Frame(seen(time, ann=walker(time)), SIZE))
-    assert scene.observe(Frame(seen(0.9, ann=walker(0.9)), SIZE)).ids == ()
-    assert seconds_known(scene.observe(Frame(seen(1, ann=walker(1)), SIZE))) == pytest.approx(0.1)
+        observe(seen(time, ann=walker(time)))
+    assert observe(seen(0.9, ann=walker(0.9))).ids == ()
+    assert seconds_known(observe(seen(1, ann=walker(1)))) == pytest.approx(0.1)
 
 
 def test_nothing_is_learned_across_a_jump():
@@ -64,24 +70,20 @@ def test_samples_hold_what_happened_next_and_only_confident_boxes():
     assert np.array_equal(samples.futures[..., WEIGHT], expected > 0)
 
 
-def test_a_late_message_is_skipped_and_a_loop_starts_afresh(scene):
+def test_a_late_message_is_skipped_and_a_loop_starts_afresh(observe):
     for time in (10, 10.1, 10.2):
-        scene.observe(Frame(seen(time, ann=walker(time - 10)), SIZE))
-    assert scene.observe(Frame(seen(10.1, ann=walker(0.1)), SIZE)).ids == ()
-    assert seconds_known(scene.observe(Frame(seen(10.3, ann=walker(0.3)), SIZE))) == pytest.approx(
-        0.3
-    )
+        observe(seen(time, ann=walker(time - 10)))
+    assert observe(seen(10.1, ann=walker(0.1))).ids == ()
+    assert seconds_known(observe(seen(10.3, ann=walker(0.3)))) == pytest.approx(0.3)
 
-    assert scene.observe(Frame(seen(1, ann=walker(0)), SIZE)).ids == ()
-    assert seconds_known(scene.observe(Frame(seen(1.1, ann=walker(0.1)), SIZE))) == pytest.approx(
-        0.1
-    )
+    assert observe(seen(1, ann=walker(0))).ids == ()
+    assert seconds_known(observe(seen(1.1, ann=walker(0.1)))) == pytest.approx(0.1)
 
 
-def test_departed_people_are_forgotten(scene):
+def test_departed_people_are_forgotten(builder, observe):
     for frame in range(500):
-        scene.observe(Frame(seen(frame / 10, **{str(frame // 2): walker(0)}), SIZE))
-    assert len(scene.tracks.serials) < 12
+        observe(seen(frame / 10, **{str(frame // 2): walker(0)}))
+    assert len(builder.tracks.serials) < 12
 
 
 @pytest.mark.parametrize(("x", "walks_on"), [(560, True), (300, False)])

@@ -11,13 +11,13 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
-from aol_ros.common.clock import NS_PER_S
-from aol_ros.messages.sensors import stamp_ns
+from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.messages.types import typestore
 from aol_ros.nodes.settings import NodeSettings
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
+DETECTIONS_DEPTH = 100  # deep, because a backlog is shed by the time that it would take
 SILENCE_S = 5.0
 RATE_SPAN_S = 3.0
 LOAD_TIME_S = 1.0
@@ -31,7 +31,7 @@ class OnDemand(ReentrantCallbackGroup):
         return False
 
 
-class Input:
+class Subscriber:
     """Reliable, so that nothing is lost, except while some publisher only offers best effort."""
 
     def __init__(
@@ -56,6 +56,7 @@ class Input:
         self._depth, self._required, self._latched = depth, required, latched
         self._group = OnDemand() if on_demand else None
         self._subscription: Any = None
+        self._types: Any = None
         self._terms: tuple[type | str, ReliabilityPolicy] | None = None
         self._missing_type = ""
         self._heard_at = self._done_at = monotonic()
@@ -67,10 +68,8 @@ class Input:
         self.load = 0.0  # the share of the time lately that went into the callback
         self.topic: str = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
-        if isinstance(kind, str):
-            typestore(kind.split("/")[0])  # takes a moment, which the first message must not
-        node.polls.append(self._match_publishers)
-        node.checks.append(self._check)
+        node.add_periodic_task(self._match_publishers)
+        node.add_diagnostics(self._diagnose)
 
     @property
     def silent(self) -> bool:
@@ -105,7 +104,7 @@ class Input:
             if kind == self._usual and len(message) > LARGEST_BYTES:
                 self._oversized.add()
                 return
-            message = typestore(kind.split("/")[0]).deserialize_cdr(message, kind)
+            message = self._types.deserialize_cdr(message, kind)
         self._callback(message)
         if hasattr(message, "header"):
             self._age = (self._node.get_clock().now().nanoseconds - stamp_ns(message)) / NS_PER_S
@@ -145,6 +144,8 @@ class Input:
         if terms is None:
             return
         kind, reliability = terms
+        if isinstance(kind, str):  # takes a moment, which the first message must not
+            self._types = typestore(kind.split("/")[0])
         kept = DurabilityPolicy.TRANSIENT_LOCAL if self._latched else DurabilityPolicy.VOLATILE
         self._subscription = self._node.create_subscription(
             message_class(kind) if isinstance(kind, str) else kind,
@@ -153,11 +154,11 @@ class Input:
             QoSProfile(depth=self._depth, reliability=reliability, durability=kept),
             callback_group=self._group,
             raw=isinstance(kind, str),
-            # rclpy would warn of a mismatch that the next poll mends.
+            # rclpy would warn of a mismatch that the next look at the publishers mends.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
 
-    def _check(self, health: Health) -> None:
+    def _diagnose(self, health: Health) -> None:
         if self._missing_type:
             health.errors.append(
                 f"{self.topic} carries {self._missing_type}, which is not installed"

@@ -1,0 +1,87 @@
+"""Keeps the usable boxes of people, in the image's pixels, and counts what it sets aside."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PIXELS, MIN_PIXELS, ImageSize
+from aol_ros.people.detections import Detections
+from aol_ros.people.settings import DetectorSettings
+
+CLASSES_LISTED = 12
+CHANGING_SCORES = 4  # in a row, after which a repeated score is no coincidence
+SATURATED_SCORE = 0.99
+
+
+class PersonFilter:
+    def __init__(self, notices: Counter[Notice]) -> None:
+        self._notices = notices
+        self.classes_seen: set[str] = set()  # to tell a user who has named the wrong class
+
+    def __call__(
+        self, found: Detections, settings: DetectorSettings, size: ImageSize | None
+    ) -> Detections:
+        for name in set(found.classes) - {""}:
+            if len(self.classes_seen) < CLASSES_LISTED:
+                self.classes_seen.add(name[:40])
+        wanted = {name.lower() for name in settings.classes}
+        if found.classes and "all" not in wanted:
+            is_person = [not name or name.lower() in wanted for name in found.classes]
+            found = self._keep(found, is_person, Notice.OTHER_CLASS)
+        if settings.min_score:
+            found = self._keep(found, found.scores >= settings.min_score, Notice.WEAK)
+        short = [len(name) <= MAX_ID_LENGTH for name in found.ids]
+        found = self._keep(found, short, Notice.LONG_ID)
+        found = self._keep(found, _well_formed(found.boxes), Notice.MALFORMED)
+        if not settings.detector_width or found.points is not None:
+            return found
+        if size is None:
+            return self._keep(found, [False] * len(found.ids), Notice.UNMAPPED)
+        return _to_image(found, settings, size)
+
+    def _keep(self, found: Detections, keep: np.ndarray | list[bool], notice: Notice) -> Detections:
+        if all(keep):
+            return found
+        self._notices[notice] += len(keep) - int(np.sum(keep))
+        return found.select(np.asarray(keep))
+
+
+class CoastingDetector:
+    """Finds boxes that an upstream tracker extrapolated while its detector saw nobody there.
+
+    Such a box repeats its last score, or has a score of zero, which `min_confidence` covers.
+    """
+
+    def __init__(self) -> None:
+        self._scores: dict[str, tuple[float, int]] = {}  # the last, and how many had differed
+
+    def __call__(self, people: Detections) -> np.ndarray:
+        before, self._scores = self._scores, {}
+        coasted = []
+        for name, score in zip(people.ids, people.scores.tolist(), strict=True):
+            last, changes = before.get(name, (None, 0))
+            coasted.append(score == last and changes >= CHANGING_SCORES and score < SATURATED_SCORE)
+            self._scores[name] = score, changes if coasted[-1] else (changes + 1) * (score != last)
+        return np.array(coasted, dtype=bool)
+
+
+def _well_formed(boxes: np.ndarray) -> np.ndarray:
+    """Which boxes are finite and have an area."""
+    return (np.abs(boxes) < MAX_PIXELS).all(axis=1) & (boxes[:, 2:] > MIN_PIXELS).all(axis=1)
+
+
+def _to_image(detections: Detections, settings: DetectorSettings, size: ImageSize) -> Detections:
+    """From the picture that the detector's network saw to the camera's image."""
+    seen = np.array([settings.detector_width, settings.detector_height or settings.detector_width])
+    scale, fit = seen / size, settings.detector_fit
+    if fit != "stretch":
+        scale[:] = scale.max() if fit == "crop" else scale.min()
+    margin = 0 if fit == "letterbox_top_left" else (seen - scale * size) / 2
+    centres, sizes, joints = detections.boxes[:, :2], detections.boxes[:, 2:], detections.keypoints
+    return replace(
+        detections,
+        boxes=np.hstack([(centres - margin) / scale, sizes / scale]),
+        keypoints=None if joints is None else (joints - margin) / scale,
+    )

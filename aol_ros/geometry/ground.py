@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SPREADS = ("var_x", "cov_xy", "var_y", "cov_xz", "var_z")  # a covariance's terms in the frame
+# The terms of a position's covariance in the TF frame. The others are always zero.
+SPREADS = ("var_x", "cov_xy", "var_y", "cov_xz", "var_z")
 
 
 @dataclass(frozen=True)
@@ -12,26 +13,24 @@ class Ground:
     """The level plane that positions lie in."""
 
     frame: str = ""
-    optical: bool = False  # the frame has x right, y down and z forward; else z is up
+    optical: bool = False  # if true, x is right, y down and z forward; otherwise z is up
     level: float = 0.0  # the plane's height in the frame
-    centre: tuple[float, float] = (0.0, 0.0)  # where in it the camera is
+    centre: tuple[float, float] = (0.0, 0.0)  # the camera's position in the plane
     source: str = ""  # positions from different sources are never joined into one track
 
     @property
     def axes(self) -> np.ndarray:
-        """(3, 3) from the plane's x, y and up to the frame's axes."""
+        """The (3, 3) rotation from the plane's axes (x, y, up) to the frame's."""
         return np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]]) if self.optical else np.eye(3)
 
     @property
     def spreads(self) -> np.ndarray:
-        """(3, 5) from var x, cov xy and var y in the plane to the SPREADS."""
-        return (
-            np.array([[0, 0, 0, 0, 1], [0, 0, 0, -1, 0], [1, 0, 0, 0, 0]])
-            if self.optical
-            else np.eye(3, 5)
-        )
+        """The (3, 5) matrix that maps (var x, cov xy, var y) in the plane to the SPREADS."""
+        if self.optical:
+            return np.array([[0, 0, 0, 0, 1], [0, 0, 0, -1, 0], [1, 0, 0, 0, 0]])
+        return np.eye(3, 5)
 
     def lift(self, points: np.ndarray) -> np.ndarray:
-        """From (..., 2) in the plane to (..., 3) in the frame."""
+        """Converts points (..., 2) in the plane to points (..., 3) in the frame."""
         axes = self.axes
         return points @ axes[:, :2].T + self.level * axes[:, 2]

@@ -1,9 +1,9 @@
-"""Learns each person's height and the lie of the ground together, in a bank of Kalman filters.
+"""Estimates people's heights and the shape of the ground together, with a bank of Kalman filters.
 
-A box gives the ratio of the camera's height to the person's. On a level floor that is their height
-outright. On a street it is not, but the ground is shared by everyone and a height stays with its
-owner, so each makes up for the other. There is a filter for each kind of place, and they count by
-how well they have foreseen where feet would be.
+A box gives the ratio of the camera's height to the person's. On a level floor, that gives their
+height. On a street the ground is uncertain too, but everyone shares the ground and each person
+keeps their height, so the two can be separated. There is one filter per ground prior, and their
+estimates are weighted by their model probabilities: how well each has predicted where feet are.
 """
 
 from collections.abc import Sequence
@@ -13,112 +13,126 @@ import numpy as np
 
 from aol_ros.people.outlines import Outlines
 
-SLOTS = 24  # people in the filters; the smallest boxes beyond are taken to be of the mean height
-# The state: how far the ground is below the base frame, how much taller than expected people are
-# here, the slope that a camera mounted askew makes the ground seem to have, and its own shape.
-OFFSET, STATURE, TILT, SHAPE = 0, 1, slice(2, 4), slice(4, 8)
-HEIGHTS, BUMPS = slice(8, 8 + SLOTS), slice(8 + SLOTS, 8 + 2 * SLOTS)
-STATURE_DEVIATION, HEIGHT_DEVIATION = 0.03, 0.05  # of the mean height
-MOUNT_TIME_S, BUMP_TIME_S, FORGET_S = 600.0, 5.0, 1.5
+SLOTS = 24  # people in the state; anyone who finds no free slot gets the crowd's height
+# The layout of the state. Ground terms are positive below the base frame's plane. Height terms add
+# up to mean_height * (1 - mean_height / height), in which the measurement is linear.
+OFFSET = 0  # the ground's level
+CROWD_HEIGHT = 1  # how much taller than `mean_height` people here are on average
+TILT = slice(2, 4)  # the apparent slope in x and y from an error in the camera's mounting
+SHAPE = slice(4, 8)  # the ground's real slope and curvature in x and y
+HEIGHTS = slice(8, 8 + SLOTS)  # how much taller than the crowd each person is
+BUMPS = slice(8 + SLOTS, 8 + 2 * SLOTS)  # the unevenness under each person
+
+CROWD_DEVIATION, HEIGHT_DEVIATION = 0.03, 0.05  # as shares of the mean height
+MOUNT_TIME_S, BUMP_TIME_S = 600.0, 5.0  # time constants of the shared terms, and of the bumps
+FORGET_S = 1.5  # a person who is not seen for longer is forgotten
 BUMPS_DOUBLE_AT_M = 10.0
-EDGE_TIME_S = 0.5
-SURPRISE = 4.0  # squared deviations beyond which a person is unusual, or a box is wrong
-LEAST_LOGIT, PEOPLE_MEMORY, MISFIT_DENSITY = -12.0, 0.97, 0.1
+EDGE_TIME_S = 0.5  # how long the error in a box's edge stays correlated
+OUTLIER_NIS = 4.0  # the normalised innovation squared (NIS) above which a box is an outlier
+OUTLIER_DENSITY = 0.1  # added to each likelihood, so that one outlier cannot rule out a model
+LOGIT_DECAY = 0.97  # the share of the earlier evidence that is kept with each new person
+MIN_LOGIT = -12.0  # lets an unlikely model recover
 
 
 class GroundPrior(NamedTuple):
-    """How far the ground is likely to be from the plane that TF gives."""
+    """Standard deviations of the ground from the plane that TF gives."""
 
     offset: float  # metres
-    tilt: float
-    slope: float
+    tilt: float  # radians
+    slope: float  # radians
     curvature: float  # per metre
     bumps: float  # metres, under one person
 
 
 FLOOR = GroundPrior(0.005, 0.001, 0.0, 0.0, 0.003)
-STREET = GroundPrior(
-    0.07, 0.008, 0.008, 3e-4, 0.04
-)  # or a floor, seen by a camera that TF places roughly
-UNKNOWN = GroundPrior(1.0, 0.1, 0.02, 3e-4, 0.04)
+STREET = GroundPrior(0.07, 0.008, 0.008, 3e-4, 0.04)  # also fits a floor with inaccurate TF
+UNKNOWN = GroundPrior(1.0, 0.1, 0.02, 3e-4, 0.04)  # for when TF does not give the camera's height
 
 
 class TerrainEstimates(NamedTuple):
+    """One entry per person, in metres."""
+
     heights: np.ndarray
-    deviations: np.ndarray  # of the heights
-    drops: np.ndarray  # how far below the base frame's plane each person's ground is
+    height_deviations: np.ndarray
+    drops: np.ndarray  # how far the ground under the person is below the base frame's plane
     drop_deviations: np.ndarray
 
 
 class Terrain:
-    def __init__(self, places: Sequence[GroundPrior], mean_height: float) -> None:
+    """The bank of filters. The first axis of the state, covariance and logits is the model."""
+
+    def __init__(self, priors: Sequence[GroundPrior], mean_height: float) -> None:
         self._mean_height = mean_height
-        stature, height = mean_height * STATURE_DEVIATION, mean_height * HEIGHT_DEVIATION
-        self._prior = np.square(
-            [
-                np.repeat(
-                    [p.offset, stature, p.tilt, p.slope, p.curvature, height, p.bumps],
-                    [1, 1, 2, 2, 2, SLOTS, SLOTS],
-                )
-                for p in places
-            ]
-        )
-        self._state = np.zeros_like(self._prior)
-        self._covariance = self._prior[..., None] * np.eye(BUMPS.stop)
-        self._logits = np.zeros(len(places))
+        crowd, height = mean_height * CROWD_DEVIATION, mean_height * HEIGHT_DEVIATION
+        terms = [(p.offset, crowd, p.tilt, p.slope, p.curvature, height, p.bumps) for p in priors]
+        self._prior_variances = np.repeat(np.square(terms), [1, 1, 2, 2, 2, SLOTS, SLOTS], axis=1)
+        self._state = np.zeros_like(self._prior_variances)
+        self._covariance = self._prior_variances[..., None] * np.eye(BUMPS.stop)
+        self._logits = np.zeros(len(priors))
         self._slots: dict[str, int] = {}
         self._seen_at = np.full(SLOTS, -np.inf)
         self._time = -FORGET_S
 
     @property
     def offset(self) -> float:
-        return float(self._weights() @ self._state[:, OFFSET])
+        """How far the ground under the camera is below the base frame's plane, in metres."""
+        return float(self._model_probabilities() @ self._state[:, OFFSET])
 
     def update(
-        self, now: float, novelty: float, ids: Sequence[str], outlines: Outlines, above: float
+        self, now: float, ground_change: float, ids: Sequence[str], outlines: Outlines, above: float
     ) -> TerrainEstimates:
-        """The camera is `above` the plane; after a `novelty` of 1 it looks at other ground."""
+        """Runs the filters on one frame, seen from `above` metres over the base frame's plane.
+
+        `ground_change` comes from `EgoMotion.update`, and makes them forget the ground's shape.
+        """
         elapsed, self._time = now - self._time, now
-        self._age(elapsed, novelty)
-        slots, new = self._seat(now, ids, outlines.rise)
+        self._predict(elapsed, ground_change)
+        slots, new = self._assign_slots(now, ids, outlines.angular_height)
         ranges = outlines.ranges(self._mean_height)
-        stature, ground = _gains(slots, outlines, ranges)
+        to_height, to_drop = _output_matrices(slots, outlines, ranges)
         if (rows := np.flatnonzero((slots >= 0) & outlines.whole)).size:
-            # Feet are on the ground: how far above it would they be, at the range of their height?
-            hovering = above + outlines.feet * (ranges - outlines.reach)
-            # By the expected ratio. The measured one shares its error with `hovering`, which would
-            # have everybody shrink until they fitted any ground.
-            gains = ground - max(above + self.offset, 0.05) / self._mean_height * stature
-            # Errors of consecutive frames are alike, so more frames a second say little more.
+            # The measurement is how far below the plane the feet are if the person is of the mean
+            # height. It is positive if the ground is lower, or if the person is shorter.
+            measured = -(above + outlines.feet * (ranges - outlines.toe_offset))
+            # Use the expected ratio of camera height to person height. The box's own ratio shares
+            # its noise with the measurement, and would shrink everyone until they fit any ground.
+            ratio = max(above + self.offset, 0.05) / self._mean_height
+            matrix = to_drop - ratio * to_height
+            # Errors in consecutive frames are correlated, so each counts as part of a measurement.
             share = min(1, elapsed / EDGE_TIME_S)
             noise = outlines.edge_noise(ranges) ** 2 / np.where(new, 1, share)
-            self._correct(gains[rows], hovering[rows], noise[rows], slots[rows], new[rows], share)
-        (taller, deviations), (drops, drop_deviations) = self._mixed(stature), self._mixed(ground)
+            self._kalman_update(
+                matrix[rows], measured[rows], noise[rows], slots[rows], new[rows], share
+            )
+        taller, deviations = self._mixture(to_height)
         deviations = np.hypot(deviations, (slots < 0) * HEIGHT_DEVIATION * self._mean_height)
         heights = self._mean_height / (1 - taller / self._mean_height).clip(0.8, 2)
-        return TerrainEstimates(heights, deviations, drops, drop_deviations)
+        return TerrainEstimates(heights, deviations, *self._mixture(to_drop))
 
-    def _weights(self) -> np.ndarray:
+    def _model_probabilities(self) -> np.ndarray:
         return np.exp(self._logits) / np.exp(self._logits).sum()
 
-    def _mixed(self, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the deviation of `gains @ state` over the filters."""
-        weights, means = self._weights(), self._state @ gains.T
-        variances = (gains @ self._covariance * gains).sum(axis=-1) + (means - weights @ means) ** 2
-        return weights @ means, np.sqrt(weights @ variances)
+    def _mixture(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of `matrix @ state` over all the models."""
+        weights, means = self._model_probabilities(), self._state @ matrix.T
+        within = (matrix @ self._covariance * matrix).sum(axis=-1)
+        between = (means - weights @ means) ** 2
+        return weights @ means, np.sqrt(weights @ (within + between))
 
-    def _age(self, elapsed: float, novelty: float) -> None:
-        rates = [elapsed / MOUNT_TIME_S, novelty + elapsed / MOUNT_TIME_S, 0, elapsed / BUMP_TIME_S]
+    def _predict(self, elapsed: float, ground_change: float) -> None:
+        """Every term except people's own heights decays towards its prior (Gauss-Markov)."""
+        slow = elapsed / MOUNT_TIME_S
+        rates = [slow, ground_change + slow, 0, elapsed / BUMP_TIME_S]
         kept = np.exp(-np.repeat(rates, [4, 4, SLOTS, SLOTS]))
-        every = np.arange(len(kept))
+        diagonal = np.arange(len(kept))
         self._state *= kept
         self._covariance *= np.outer(kept, kept)
-        self._covariance[:, every, every] += (1 - kept**2) * self._prior
+        self._covariance[:, diagonal, diagonal] += (1 - kept**2) * self._prior_variances
 
-    def _seat(
+    def _assign_slots(
         self, now: float, ids: Sequence[str], sizes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each person's slot, or -1, and whether it is new."""
+        """Returns each person's slot (-1 for none) and who is new. Large boxes get slots first."""
         taken = now - self._seen_at <= FORGET_S
         self._slots = {name: slot for name, slot in self._slots.items() if taken[slot]}
         slots = np.array([self._slots.get(name, -1) for name in ids], dtype=int)
@@ -128,55 +142,58 @@ class Terrain:
             slots[row] = self._slots[ids[row]] = slot
             own = [HEIGHTS.start + slot, BUMPS.start + slot]
             self._state[:, own] = self._covariance[:, own] = self._covariance[..., own] = 0
-            self._covariance[:, own, own] = self._prior[:, own]
+            self._covariance[:, own, own] = self._prior_variances[:, own]
         self._seen_at[slots[slots >= 0]] = now
         return slots, new
 
-    def _correct(
+    def _kalman_update(
         self,
-        gains: np.ndarray,
-        expected: np.ndarray,
+        matrix: np.ndarray,
+        measured: np.ndarray,
         noise: np.ndarray,
         slots: np.ndarray,
         new: np.ndarray,
         share: float,
     ) -> None:
-        """By the knowledge that `expected + gains @ state` is zero."""
-        misses = expected + self._state @ gains.T
-        spread = (gains @ self._covariance * gains).sum(axis=-1) + noise
-        squares = misses**2 / spread
-        self._judge(squares, spread, new, share)
-        # A newcomer who is too short is a child, or sitting. Any other misfit is a bad box.
-        excess, short = np.maximum(1, squares / SURPRISE) ** 2, new & (misses < 0)
+        """Updates each filter, given the measurement matrix and each measurement's variance."""
+        innovations = measured - self._state @ matrix.T
+        variances = (matrix @ self._covariance * matrix).sum(axis=-1) + noise
+        nis = innovations**2 / variances
+        self._update_model_probabilities(nis, variances, new, share)
+        # A new person who is far too short is a child or is sitting, so widen their height's prior.
+        # Any other outlier is a bad box, so raise its measurement noise.
+        excess, short = np.maximum(1, nis / OUTLIER_NIS) ** 2, new & (innovations > 0)
         heights = HEIGHTS.start + slots
         self._covariance[:, heights, heights] *= np.where(short, np.minimum(excess**2, 50), 1)
         noise = noise * np.where(short, 1, excess)
 
-        shared = gains @ self._covariance
-        innovation = shared @ gains.T + noise[..., None] * np.eye(len(gains))
-        kalman = np.linalg.solve(innovation, shared)
-        self._state -= np.einsum("kis,ki->ks", kalman, misses)
-        self._covariance -= shared.swapaxes(1, 2) @ kalman
+        cross_covariance = matrix @ self._covariance
+        innovation_covariance = cross_covariance @ matrix.T + noise[..., None] * np.eye(len(matrix))
+        gain = np.linalg.solve(innovation_covariance, cross_covariance)  # transposed
+        self._state += np.einsum("kis,ki->ks", gain, innovations)
+        self._covariance -= cross_covariance.swapaxes(1, 2) @ gain
         self._covariance = (self._covariance + self._covariance.swapaxes(1, 2)) / 2
 
-    def _judge(
-        self, squares: np.ndarray, spread: np.ndarray, new: np.ndarray, share: float
+    def _update_model_probabilities(
+        self, nis: np.ndarray, variances: np.ndarray, new: np.ndarray, share: float
     ) -> None:
-        """A filter gains by foreseeing a newcomer. That it goes on fitting them proves nothing."""
-        likelihoods = np.log(np.exp(-squares / 2) / np.sqrt(spread) + MISFIT_DENSITY)
-        penalties = (squares - 2 * share).clip(0, SURPRISE * share) / 2
-        self._logits *= PEOPLE_MEMORY ** new.sum()
-        self._logits += np.where(new, likelihoods, -penalties).sum(axis=1)
-        self._logits = np.maximum(self._logits - self._logits.max(), LEAST_LOGIT)
+        """Only a new person can count in a model's favour. Later frames can only count against it,
+        because any model fits a person once it has adjusted their height."""
+        log_likelihoods = np.log(np.exp(-nis / 2) / np.sqrt(variances) + OUTLIER_DENSITY)
+        penalties = (nis - 2 * share).clip(0, OUTLIER_NIS * share) / 2
+        self._logits *= LOGIT_DECAY ** new.sum()
+        self._logits += np.where(new, log_likelihoods, -penalties).sum(axis=1)
+        self._logits = np.maximum(self._logits - self._logits.max(), MIN_LOGIT)
 
 
-def _gains(slots: np.ndarray, outlines: Outlines, ranges: np.ndarray) -> np.ndarray:
-    """(2, n, state) what the state adds to each person's height, and to their ground's drop."""
-    stature, ground = gains = np.zeros((2, len(slots), BUMPS.stop))
-    spots = np.minimum(ranges, 100)[:, None] * outlines.directions
-    stature[:, STATURE] = ground[:, OFFSET] = 1
-    ground[:, TILT], ground[:, SHAPE] = spots, np.hstack([spots, spots**2])
+def _output_matrices(slots: np.ndarray, outlines: Outlines, ranges: np.ndarray) -> np.ndarray:
+    """Two (n, state) matrices: from the state to each person's height term, and to their drop."""
+    to_height, to_drop = matrices = np.zeros((2, len(slots), BUMPS.stop))
+    ranges = np.minimum(ranges, 100)
+    points = ranges[:, None] * outlines.directions
+    to_height[:, CROWD_HEIGHT] = to_drop[:, OFFSET] = 1
+    to_drop[:, TILT], to_drop[:, SHAPE] = points, np.hstack([points, points**2])
     rows = np.flatnonzero(slots >= 0)
-    stature[rows, HEIGHTS.start + slots[rows]] = 1
-    ground[rows, BUMPS.start + slots[rows]] = 1 + np.minimum(ranges[rows], 100) / BUMPS_DOUBLE_AT_M
-    return gains
+    to_height[rows, HEIGHTS.start + slots[rows]] = 1
+    to_drop[rows, BUMPS.start + slots[rows]] = 1 + ranges[rows] / BUMPS_DOUBLE_AT_M
+    return matrices

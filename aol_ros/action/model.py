@@ -1,4 +1,4 @@
-"""An action model: what it knows, which features it needs, and its file."""
+"""An action model: its classes, the features that it needs, and its file."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -14,7 +14,7 @@ from aol_ros.common.tensor_files import Format
 
 SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
 FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")
-SURENESS = 4
+SURENESS = 4  # the power to which probabilities are raised before they are summed over a clip
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,15 @@ class ActionModel:
 
 
 def surest_action(trace: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:
-    """For a whole clip, from its probabilities (moments, classes): sure moments decide."""
+    """A whole clip's label and its peak probability, from probabilities (moments, classes).
+
+    Confident moments count most, so a short action is not outvoted by the rest of the clip.
+    """
     label, _ = likeliest_action((trace**SURENESS).sum(axis=0), classes)
     return label, float(trace[:, classes.index(label)].max())
 
 
 def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:
+    """The most probable class other than the background, and its probability."""
     best = int(np.where(np.equal(classes, BACKGROUND), -1, probabilities).argmax())
     return classes[best], float(probabilities[best])

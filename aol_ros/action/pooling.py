@@ -1,11 +1,11 @@
-"""Combines the scores of single frames, and lets go of those that are old."""
+"""Pools the class scores of single frames over time, so that old frames stop counting."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-LASTING_S = 0.8  # a pose says most as it is now; a movement, summed over about this long
-SPAN_S = 3.0  # under recency pooling, older frames count for nothing
+LASTING_S = 0.8  # time constant of the lasting term; a movement takes about this long to show
+SPAN_S = 3.0  # under recency pooling, older frames are ignored
 INCOMPLETE_WEIGHT = 0.1  # of a frame that lacks a part, such as the first, which has no motion
 
 
@@ -13,7 +13,8 @@ INCOMPLETE_WEIGHT = 0.1  # of a frame that lacks a part, such as the first, whic
 class FrameScores:
     """The scores of the frames seen, oldest first, and of the frames generated after the last.
 
-    A frame's vote is the sum of terms that fade at different speeds: one, or a brief and a lasting.
+    A frame's score is a sum of terms. The paper's classifier gives one. The ridge classifier gives
+    two: a brief term that decays quickly, and a lasting term for motion that decays slowly.
     """
 
     times: np.ndarray  # (t,)
@@ -25,7 +26,7 @@ class FrameScores:
 @dataclass(frozen=True)
 class Pooling:
     kind: str  # "recency", "average" or "max"
-    memory: float  # seconds: the time constant of brief terms, or else the length of the window
+    memory: float  # seconds: the brief term's time constant for "recency", else the window's length
 
     @property
     def span(self) -> float:

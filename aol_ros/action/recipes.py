@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Recipe:
-    classifier: str = "ridge"  # on every part of the features; or "rbf_mlp", on Inception's alone
+    classifier: str = "ridge"  # reads all the features; "rbf_mlp" reads only Inception's
     pooling: str = "recency"  # or "average", or "max"
-    generator: str = ""  # of future features: a key of generators.CELLS, or none
-    rbf: bool = False  # the generator's output layer
-    adversarial: bool = False
+    generator: str = ""  # predicts future features: a key of generators.CELLS, or empty for none
+    rbf: bool = False  # whether the generator's output layer is an RBF layer
+    adversarial: bool = False  # whether the generator also trains against a discriminator
 
 
 PAPER = Recipe("rbf_mlp", "max", "feature_mapping", rbf=True, adversarial=True)

@@ -23,13 +23,13 @@ MOST_FRAMES = 1000
 class Tuning:
     memory: float = 1.0  # seconds; see Pooling
     lookahead: int = 0  # frames to generate
-    sharpness: float = 1.0  # from pooled scores to calibrated logits
+    sharpness: float = 1.0  # inverse temperature: turns pooled scores into calibrated logits
     threshold: float = 0.0  # the probability that a label needs
 
 
 @dataclass
 class FrameHistory:
-    """All that is kept of one subject. It does not grow with the time watched."""
+    """One subject's recent frames (time, weight, scores) and generator state, bounded in size."""
 
     frames: deque[tuple[float, float, np.ndarray]] = field(
         default_factory=lambda: deque(maxlen=MOST_FRAMES)
@@ -78,13 +78,10 @@ class Recognizer(nn.Module):
 
     @torch.inference_mode()
     def pooled_scores(self, clip: Clip, counts: Sequence[int]) -> np.ndarray:
-        """The scores after each of these numbers of frames, from the clip as a whole."""
+        """The pooled scores (len(counts), classes) after the clip's first `count` frames."""
         x = torch.from_numpy(clip.features[: max(counts)]).float()
-        times, weights, scores = (
-            clip.times,
-            frame_weights(clip.features),
-            self.classifier(x).numpy(),
-        )
+        times, weights = clip.times, frame_weights(clip.features)
+        scores = self.classifier(x).numpy()
         generated = np.empty((len(counts), 0, *scores.shape[1:]))
         if self.generator:
             blank = self.generator.blank_state(1)
@@ -107,7 +104,7 @@ class Recognizer(nn.Module):
     def _anticipate(
         self, generator: Generator, latest: Tensor, following: Tensor, states: Tensor
     ) -> np.ndarray:
-        """The scores of generated frames. Parts that are not generated stay as they last were."""
+        """The scores of generated frames. Parts that are not generated keep their latest values."""
         future = generator.roll_out(following, states, self.tuning.lookahead)
         rest = latest[:, None, self._length :].expand(-1, future.shape[1], -1)
         return self.classifier(torch.cat([future, rest], dim=-1)).numpy()

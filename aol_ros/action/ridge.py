@@ -1,6 +1,7 @@
 """The default classifier: ridge regression on pooled features.
 
-A few dozen clips are enough for it. Being linear, it can vote frame by frame and be pooled after.
+A few dozen clips are enough to train it. Because it is linear, scoring each frame and pooling the
+scores gives the same result as scoring the pooled features.
 """
 
 from collections import Counter
@@ -16,19 +17,19 @@ from aol_ros.action.pooling import Pooling, frame_weights
 from aol_ros.action.types import BACKGROUND, Clip, Part
 
 RIDGE = 1.0
-CLIP_WEIGHT = 2.0
+CLIP_WEIGHT = 2.0  # the total weight of one clip's samples
 THROUGHOUT = (0.1, 0.3, 0.5, 0.75, 1.0)  # fractions of a clip at which it gives a sample
-AROUND_OBSERVE = (-0.1, -0.05, 0, 0.05, 0.1)
+AROUND_OBSERVE = (-0.1, -0.05, 0, 0.05, 0.1)  # further samples, as offsets from `observe`
 LEAST_EMPHASIS = 0.05
 
 
 @dataclass(frozen=True)
 class SampleWeighting:
-    """Every stage of a clip teaches, but most of all what is known at `observe`."""
+    """Samples are taken throughout a clip, and those near the fraction `observe` weigh most."""
 
     observe: float
-    width: float  # as a fraction of the clip
-    memory: float  # of the brief term, in seconds
+    width: float  # the fraction of the clip over which the weight falls by a factor of e
+    memory: float  # the brief term's time constant, in seconds
 
     def moments(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         """Numbers of frames seen, and the weights of the samples taken then."""
@@ -41,7 +42,7 @@ class SampleWeighting:
 
 
 class RidgeClassifier(nn.Module):
-    """Maps features (..., d) to a brief and a lasting vote (..., 2, classes)."""
+    """Maps features (..., d) to the scores' brief and lasting terms (..., 2, classes)."""
 
     mean: Tensor
 
@@ -55,13 +56,14 @@ class RidgeClassifier(nn.Module):
         self.register_buffer("mean", torch.zeros(len(self._lasts)))
 
     def forward(self, features: Tensor) -> Tensor:
-        x = (self._tame(features) - self.mean).nan_to_num()
+        x = (self._normalise(features) - self.mean).nan_to_num()
         return torch.stack([self.brief(x), self.lasting(x[..., self._lasts])], dim=-2)
 
     def fit(self, clips: Sequence[Clip], weighting: SampleWeighting) -> None:
-        tamed = [self._tame(torch.from_numpy(clip.features).float()) for clip in clips]
-        self.mean = torch.stack([x.nanmean(dim=0) for x in tamed]).nanmean(dim=0).nan_to_num()
-        samples = [self._samples(clip, x, weighting) for clip, x in zip(clips, tamed, strict=True)]
+        normalised = [self._normalise(torch.from_numpy(clip.features).float()) for clip in clips]
+        self.mean = torch.stack([x.nanmean(dim=0) for x in normalised]).nanmean(dim=0).nan_to_num()
+        pairs = zip(clips, normalised, strict=True)
+        samples = [self._samples(clip, x, weighting) for clip, x in pairs]
         x, weights = (torch.cat(column) for column in zip(*samples, strict=True))
         owners = torch.tensor([self._classes.index(clip.label) for clip in clips])
         sizes = torch.tensor([len(rows) for rows, _ in samples])
@@ -77,25 +79,26 @@ class RidgeClassifier(nn.Module):
         self.brief.load_state_dict({"weight": brief, "bias": bias})
         self.lasting.load_state_dict({"weight": lasting})
 
-    def _tame(self, features: Tensor) -> Tensor:
+    def _normalise(self, features: Tensor) -> Tensor:
+        """Take the square root of each `rooted` part, and scale it to unit length."""
         pieces = zip(self._parts, features.split(self._lengths, dim=-1), strict=True)
         return torch.cat(
             [normalize(x.abs().sqrt(), dim=-1) if part.rooted else x for part, x in pieces], dim=-1
         )
 
     def _samples(
-        self, clip: Clip, tamed: Tensor, weighting: SampleWeighting
+        self, clip: Clip, normalised: Tensor, weighting: SampleWeighting
     ) -> tuple[Tensor, Tensor]:
         counts, emphasis = weighting.moments(clip)
         pooling, weights = Pooling("recency", weighting.memory), frame_weights(clip.features)
-        shares = np.zeros((2, len(counts), len(tamed)), dtype=np.float32)
+        shares = np.zeros((2, len(counts), len(normalised)), dtype=np.float32)
         for row, count in enumerate(counts):
             shares[:, row, :count] = pooling.shares(clip.times[:count], weights[:count]).T
-        brief, lasting = torch.from_numpy(shares) @ (tamed - self.mean).nan_to_num()
+        brief, lasting = torch.from_numpy(shares) @ (normalised - self.mean).nan_to_num()
         return torch.hstack([brief, lasting[:, self._lasts]]), torch.from_numpy(emphasis).float()
 
     def _gain(self, x: Tensor) -> Tensor:
-        """Evens out the dimensions, and gives each part its weight in a total variance of 1."""
+        """Factors that standardise the columns, then split a variance of 1 by part weight."""
         parts = [*self._parts, *(part for part in self._parts if part.lasting)]
         spreads = x.square().mean(dim=0).sqrt().split([part.length for part in parts])
         gains = []
@@ -107,7 +110,10 @@ class RidgeClassifier(nn.Module):
 
 
 def _balance(clips: Sequence[Clip]) -> Tensor:
-    """Classes count equally, and so do a class's groups: ten clips of one video teach like one."""
+    """A weight for each clip, so that all classes count equally, as do the groups within a class.
+
+    Ten clips cut from one video then count as much as a single clip from another.
+    """
     alike = Counter((clip.label, clip.group) for clip in clips)
     groups = Counter(label for label, _ in alike)
     weights = torch.tensor([1 / alike[c.label, c.group] / groups[c.label] for c in clips])
@@ -115,6 +121,7 @@ def _balance(clips: Sequence[Clip]) -> Tensor:
 
 
 def _solve(x: Tensor, y: Tensor) -> Tensor:
+    """The w that minimises |x w - y|^2 + RIDGE |w|^2."""
     wide = len(x) < x.shape[1]  # then the dual problem is the smaller one
     gram = x @ x.T if wide else x.T @ x
     gram.diagonal().add_(RIDGE)

@@ -20,10 +20,10 @@ FOLDS = 5
 PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generated
 LONGEST_WINDOW_S = 4.0
 WEIGHTINGS = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
-SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, for a few clips that are all easy prove little
+SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, so a few easy clips cannot cause overconfidence
 LEAST_THRESHOLD = 0.8
-FALSE_ALARM_SHARE = 0.05
-MOST_MOMENTS = 60  # per clip at which the held-out scores are looked at
+FALSE_ALARM_SHARE = 0.05  # of the held-out background clips may exceed the threshold
+MOST_MOMENTS = 60  # a held-out clip is scored at no more than this many frames
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Trainer:
     parts: Sequence[Part]
     classes: Sequence[str]
     observe: float  # the fraction of a clip at which the label matters most
-    effort: float = 1.0  # times the usual number of gradient steps
+    effort: float = 1.0  # multiplies the usual number of gradient steps
 
     def fit(self, clips: Sequence[Clip], weighting: SampleWeighting | None = None) -> Recognizer:
-        """Not calibrated, which changes no best guess."""
+        """Fit without calibrating. Calibration would not change which class is likeliest."""
         torch.manual_seed(0)
         recognizer = Recognizer(self.recipe, self.parts, self.classes)
         if isinstance(recognizer.classifier, RidgeClassifier):
@@ -67,11 +67,11 @@ class Trainer:
         trials: list[Trial] = []
         if self.recipe.classifier == "ridge":
             weighting, trials = self._choose_weighting(clips)
-        if self.recipe.generator or not trials:  # these take minutes, so one fold must do
+        if self.recipe.generator or not trials:  # these recipes take minutes, so use only one fold
             trials = next(self._cross_validate(clips, weighting))
         recognizer = self.fit(clips, weighting)
 
-        # A live stream is asked at every moment, so every moment is calibrated.
+        # A live stream is labelled at every frame, so calibrate on the whole of each clip.
         truth = np.array([trial.truth for trial in trials for _ in trial.trace])
         losses = _losses(np.vstack([trial.trace for trial in trials]), truth)
         sharpness = float(SHARPNESSES[losses.argmin()])
@@ -119,7 +119,7 @@ class Trainer:
 
 
 def _folds(clips: Sequence[Clip]) -> dict[str, int]:
-    """Deals out whole groups, largest first, each to the fold that has least of its classes."""
+    """Assigns each group, largest first, to the fold that has the fewest clips of its classes."""
     groups: dict[str, Counter[str]] = {}
     for clip in clips:
         groups.setdefault(clip.group, Counter())[clip.label] += 1

@@ -7,20 +7,20 @@ import numpy as np
 from aol_ros.common.errors import InputError
 
 SCENE = ""  # the id of the whole image
-SURROUNDINGS_WEIGHT = 0.6
+SURROUNDINGS_WEIGHT = 0.6  # of the whole image's features, relative to a person's own
 BACKGROUND = "background"  # the class of clips in which nothing of interest happens
 
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of a feature vector. It is NaN in a frame that lacks it."""
+    """A slice of a feature vector. It is NaN in a frame that lacks it."""
 
     name: str  # of its field in the Features message
     length: int
     weight: float = 1.0  # its share in a linear classifier's decision
-    rooted: bool = False  # activations, whose few large values a square root tames
-    lasting: bool = True  # whether its sum over the last second says more than its latest values
-    scene_only: bool = False  # people lack it
+    rooted: bool = False  # take its square root, so that a few large activations do not dominate
+    lasting: bool = True  # also pool it over about a second, as suits motion
+    scene_only: bool = False  # computed for the whole image, but not for people
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Layout:
 
     @property
     def person_parts(self) -> tuple[Part, ...]:
-        """Of what `in_surroundings` gives."""
+        """The parts of the vector that `in_surroundings` returns."""
         own = [part for part in self.parts if not part.scene_only]
         return (*own, *(replace(part, weight=SURROUNDINGS_WEIGHT * part.weight) for part in own))
 

@@ -29,7 +29,7 @@ def around(box: np.ndarray, image: np.ndarray) -> Region | None:
 
 
 def busiest(flow: np.ndarray, image: np.ndarray) -> Region:
-    """Where the actor probably is: upright, around the motion, and rather near the middle."""
+    """Guesses where the actor is: an upright region around the motion, favouring the middle."""
     places = (np.arange(len(flow)) + 0.5) / len(flow)
     central = np.exp(-(((places - 0.5) / 0.22) ** 2) / 2)
     energy = (np.square(flow).sum(axis=2) + 1e-4) * np.outer(central, central)
@@ -42,7 +42,7 @@ def busiest(flow: np.ndarray, image: np.ndarray) -> Region:
 
 
 def cut(image: np.ndarray, region: Region, side: int) -> np.ndarray:
-    """Stretched to a square, so that no padding tells a model the region's shape."""
+    """The region, stretched to a square. Padding would let a model learn the region's shape."""
     part = image[region.top : region.bottom, region.left : region.right]
     shrinking = min(part.shape[:2]) > side
     return cv2.resize(

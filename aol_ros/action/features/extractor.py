@@ -16,7 +16,7 @@ from aol_ros.action.types import Layout, Part
 from aol_ros.common.devices import choose_device
 from aol_ros.common.errors import InputError
 
-VERSION = 1  # raise it with any change that would mislead models trained before
+VERSION = 1  # raise it whenever the features change, so that older models are refused
 CLOSE_UP = Part(
     "close_up",
     inception.FEATURES + inception.MID_LEVEL_FEATURES,
@@ -54,7 +54,7 @@ class Extractor:
         return np.r_[features, self._look(sample.image, busiest(flow, sample.image))]
 
     def person(self, sample: SampledImage[np.ndarray], region: Region) -> np.ndarray:
-        """Without a close-up, since the region is one."""
+        """One person's features. The close-up part is NaN, as the region is already a close-up."""
         features, _ = self._describe(sample, region)
         return np.r_[features, np.full(CLOSE_UP.length, np.nan, dtype=np.float32)]
 

@@ -9,8 +9,9 @@ from onnx import TensorProto, helper, numpy_helper
 from aol_ros.action.features.inception import SIDE, Convolution, inception
 
 INPUT = "rgb"
-# How many deviations above its mean a channel may go before it clips. Late layers respond rarely
-# but strongly. Batch norm's statistics stand in for the calibration images that are usual here.
+# How many standard deviations above its mean a channel may go before it clips. Late layers need
+# more, because their activations are rare but large. The ranges come from batch norm's statistics,
+# so quantising needs no calibration images.
 HEADROOM = {"Conv2d": 5, "Mixed_5": 5, "Mixed_6": 7, "Mixed_7c": 16, "Mixed_7": 7}
 
 
@@ -37,7 +38,8 @@ class OnnxBuilder:
         unit = (layer.mean.clip(min=0) + headroom * layer.deviation + 1e-3) / 255
         kernel = layer.kernel * x.unit[:, None, None] / unit[:, None, None, None]
         bias = layer.bias / unit
-        # Pixels use all 8 bits, and would overflow the 16-bit sums of processors without VNNI.
+        # The first layer gets 7-bit weights. Pixels use all 8 bits, so larger weights would
+        # overflow the 16-bit sums of processors without VNNI.
         levels = 63 if x.name == INPUT else 127
         scale = np.maximum(
             np.abs(kernel).max(axis=(1, 2, 3)) / levels, np.abs(bias) / 2**30 + 1e-12
@@ -66,7 +68,7 @@ class OnnxBuilder:
     def _filter(
         self, x: Quantised, kernel: np.ndarray, scale: np.ndarray, bias: np.ndarray, **shape: Any
     ) -> str:
-        """The output is unsigned, so rounding it is also the ReLU."""
+        """A quantised convolution. Its unsigned output clips at zero, which acts as the ReLU."""
         source = x.name, np.float32(1), np.uint8(128 if x.name == INPUT else 0)
         weights = kernel.astype(np.int8), scale.astype(np.float32), np.zeros(len(scale), np.int8)
         output = np.float32(1), np.uint8(0)

@@ -19,7 +19,7 @@ def find_weights(source: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    # Once they are here, a robot never touches the network.
+    # Try the cache first, so that a robot with the weights makes no network request.
     if isinstance(cached := try_to_load_from_cache(source, FILE), str):
         return Path(cached)
     try:

@@ -1,8 +1,9 @@
 """Describes the motion between two pictures.
 
 Small cells are described by histograms of flow, of its gradients (motion boundaries) and of the
-picture's own gradients, as in dense trajectories. Their second moments then say which kinds of
-motion occur together, on what shapes and where, with no codebook to train.
+picture's own gradients, as in dense trajectories. The feature is the square root of the matrix of
+their second moments. It records which motions, shapes and places occur together, and needs no
+trained codebook.
 """
 
 import cv2
@@ -12,7 +13,7 @@ SIDE = 128  # of the pictures
 GRID = 64  # of the flow
 CELLS = 16
 BINS = 8
-CHANNELS = 4 * BINS + 3 + 4  # histograms, how strong the three of motion are, and place
+CHANNELS = 4 * BINS + 3 + 4  # four histograms, the three motion histograms' strengths, and place
 MOTION_FEATURES = CHANNELS * (CHANNELS + 1) // 2
 
 ANGLES = np.arange(BINS) * 2 * np.pi / BINS
@@ -24,7 +25,8 @@ NOISE_FLOORS = np.array([0.06, 0.06, 0.06, 0.03], np.float32)[:, None]
 _X, _Y = (axis.reshape(-1) for axis in np.meshgrid(*[np.linspace(-1, 1, CELLS - 1)] * 2))
 PLACES = 0.4 * np.column_stack([_X, _Y, _X**2 - 1 / 3, _Y**2 - 1 / 3])
 
-# What each channel becomes in a mirror. Horizontal flow changes sign, which turns its gradient.
+# How a left-right flip permutes the channels. Directions flip left to right, except for the
+# gradient of horizontal flow: that flow also changes sign, so its gradient flips top to bottom.
 _ACROSS, _DOWN = (BINS // 2 - np.arange(BINS)) % BINS, -np.arange(BINS) % BINS
 _MIRRORED = np.r_[
     _ACROSS, BINS + _DOWN, 2 * BINS + _ACROSS, 3 * BINS + _ACROSS, 4 * BINS : CHANNELS
@@ -43,11 +45,11 @@ class OpticalFlow:
         now, before = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, earlier))
         backward = self._dis.calc(now, before, None)  # type: ignore[call-overload]
         flow = _shrink(backward, GRID) / np.float32(-SIDE * interval)
-        return flow - np.median(flow, axis=(0, 1))  # the camera's share
+        return flow - np.median(flow, axis=(0, 1))  # removes the camera's own motion
 
 
 def describe_motion(flow: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """An action and its mirror image give the same result."""
+    """The motion features, which are the same for an action and its mirror image."""
     grey = _shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), GRID).astype(np.float32)
     slopes = [
         np.dstack([np.gradient(surface, axis=1), np.gradient(surface, axis=0)])
@@ -58,7 +60,7 @@ def describe_motion(flow: np.ndarray, picture: np.ndarray) -> np.ndarray:
     strength = histograms.sum(axis=2, keepdims=True)
     shapes = np.sqrt(histograms / (strength + NOISE_FLOORS)).reshape(len(PLACES), -1)
     cells = np.hstack([shapes - 0.2, np.log1p(strength[:, :3, 0] / 0.05) / 4, PLACES])
-    attention = strength[:, 1] + strength[:, 2] + 0.01  # limbs make motion boundaries
+    attention = strength[:, 1] + strength[:, 2] + 0.01  # motion boundaries mark moving limbs
     values, vectors = np.linalg.eigh(cells.T @ (cells * attention) / attention.sum())
     root = vectors * np.sqrt(values.clip(min=0)) @ vectors.T
     return ((root + MIRROR @ root @ MIRROR.T) / 2)[np.triu_indices(CHANNELS)]

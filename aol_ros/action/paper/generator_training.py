@@ -32,10 +32,8 @@ def train_generator(
 
     steps = max(1, round(effort * cell.training_steps))
     critic = nn.Sequential(nn.Linear(cell.width, 64), nn.LeakyReLU(0.2), nn.Linear(64, 1))
-    optimizer, critic_optimizer = (
-        DecayingAdam(cell.parameters(), steps),
-        DecayingAdam(critic.parameters(), steps),
-    )
+    optimizer = DecayingAdam(cell.parameters(), steps)
+    critic_optimizer = DecayingAdam(critic.parameters(), steps)
     for _ in trange(steps, desc="Generator", unit="step", delay=2, mininterval=2, leave=False):
         rows = starts[torch.randint(len(starts), (BATCH_SIZE,))] + torch.arange(cell.context + 1)
         columns = generator.columns[torch.randint(len(generator.columns), (BATCH_SIZE,))]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 LEARNING_RATE = 1e-3
 DECAY = 0.9
-DECAYS = 10  # in a whole training; the paper gives no period
+DECAYS = 10  # how often DECAY is applied in one training run; the paper does not say
 
 
 class DecayingAdam:

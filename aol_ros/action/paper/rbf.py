@@ -10,7 +10,7 @@ class Kernels(nn.Module):
     def __init__(self, inputs: int, count: int, spread: float) -> None:
         super().__init__()
         self.centres = nn.Parameter(spread * torch.randn(count, inputs))
-        # Wide enough at first that no kernel is dead, however many dimensions there are.
+        # The initial width grows with the dimension, so that every kernel responds and can learn.
         self.log_width = nn.Parameter(torch.full((count,), 2 * inputs * spread**2).log())
 
     def forward(self, x: Tensor) -> Tensor:
@@ -23,7 +23,7 @@ class RbfOutput(nn.Module):
 
     def __init__(self, positions: int, hidden: int, count: int) -> None:
         super().__init__()
-        # Every position starts alike, so that they can agree on what the shared state means.
+        # All positions start with the same centres, because they read the state of one shared LSTM.
         self.centres = nn.Parameter(0.5 * torch.randn(count, hidden).repeat(positions, 1, 1))
         self.log_width = nn.Parameter(torch.full((positions, count), hidden / 4).log())
         self.heights = nn.Parameter(torch.full((positions, count), 2 / count))

@@ -29,11 +29,12 @@ class RbfMlp(nn.Module):
             nn.Linear(self._length, 256),
             nn.ReLU(),
             nn.Linear(256, 128),
-            nn.Tanh(),  # unbounded, it would carry most frames out of every kernel's reach
+            nn.Tanh(),  # without a bound, most frames would land far from every kernel
             Kernels(128, 256, spread=0.5),
             nn.Linear(256, len(classes)),
         )
-        nn.init.normal_(self.get_parameter("layers.5.weight"), std=0.35)  # responses are small
+        # The kernels' responses are small, so the last layer starts with large weights.
+        nn.init.normal_(self.get_parameter("layers.5.weight"), std=0.35)
         self.register_buffer("mean", torch.zeros(self._length))
         self.register_buffer("spread", torch.ones(self._length))
 

@@ -6,9 +6,9 @@ from aol_ros.obstacles.settings import ObstacleSettings
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.windows import AHEAD_S
 
-RING = np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)
-HIGHEST_COST = 99  # 100 would be a wall to Nav2
-REACH = 3.0  # deviations
+RING = np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)  # on the unit circle
+HIGHEST_COST = 99  # Nav2 would treat 100 as a lethal obstacle
+REACH = 3.0  # standard deviations around a path; cells beyond are not computed
 
 
 def outline_points(
@@ -25,9 +25,11 @@ def outline_points(
 def occupancy(
     forecasts: Forecasts, centre: tuple[float, float], settings: ObstacleSettings
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Cells (y, x) around `centre`, and their lowest corner.
+    """A grid of costs, indexed [y, x], around `centre`, and its corner with the lowest x and y.
 
-    A cell's cost is about the chance that somebody covers it, at the step when that is highest.
+    A cell's cost is about the chance, in percent, that somebody covers it, at the step when that
+    is highest. A body is a Gaussian with `person_radius` as its standard deviation, blurred by the
+    forecast's covariance.
     """
     count, cell, body = settings.grid_cells, settings.grid_resolution, settings.person_radius**2
     corner = (np.floor(np.divide(centre, cell)) - count // 2) * cell
@@ -45,10 +47,9 @@ def occupancy(
         dx = middles[left:right] - path[:, 0, None, None]
         dy = middles[low:high, None] - path[:, 1, None, None]
         xx, xy, yy = spreads.T[..., None, None].astype(np.float32)
-        area = xx * yy - xy**2
-        logs = np.log(body / np.sqrt(area)) - (yy * dx**2 + xx * dy**2 - 2 * xy * dx * dy) / (
-            2 * area
-        )
+        determinant = xx * yy - xy**2
+        falloff = (yy * dx**2 + xx * dy**2 - 2 * xy * dx * dy) / (2 * determinant)
+        logs = np.log(body / np.sqrt(determinant)) - falloff
         patch = chances[low:high, left:right]
         np.maximum(patch, np.exp(logs.max(axis=0).clip(min=-20)), out=patch)
     return (HIGHEST_COST * chances).round().astype(np.int8), corner

@@ -1,4 +1,4 @@
-"""How the published forecasts, the master's and the other experts' have fared lately."""
+"""Tracks recent forecast errors, for the diagnostics and to notice a master that has diverged."""
 
 import numpy as np
 
@@ -6,10 +6,14 @@ from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
 from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.ensemble.pool import MASTER
 
-MEMORY_S, BRIEF_S = 30.0, 1.0
-# A master has diverged once a member has had so much less error, in enough outcomes, for so long.
+MEMORY_S = 30.0  # time constant of the errors that are reported
+BRIEF_S = 1.0  # time constant of the errors that decide a rollback
+# The master has diverged when its error stays above DIVERGED_RATIO times the best member's for
+# DIVERGED_S, measured on at least DIVERGED_OUTCOMES recent outcomes.
 DIVERGED_RATIO, DIVERGED_OUTCOMES, DIVERGED_S = 1.5, 100, 1.0
-GRACE_S = 5.0  # until the forecasts made before a rollback have played out
+# After a rollback the master is not judged for this long, because the forecasts that it made
+# before are still being scored.
+GRACE_S = 5.0
 
 
 class Scoreboard:
@@ -18,19 +22,16 @@ class Scoreboard:
         self._published = self._outcomes = self._scored_at = self._sound_at = 0.0
 
     def add(self, published: float, experts: np.ndarray, outcomes: int, now: float) -> None:
-        """Sums of distances over the same outcomes."""
+        """Add the summed errors of the published forecast and of each expert on new outcomes."""
         kept, briefly = np.exp((self._scored_at - now) / np.array([MEMORY_S, BRIEF_S]))
-        self._published, self._errors = (
-            kept * self._published + published,
-            kept * self._errors + experts,
-        )
-        self._outcomes, self._brief = (
-            briefly * self._outcomes + outcomes,
-            briefly * self._brief + experts,
-        )
+        self._published = kept * self._published + published
+        self._errors = kept * self._errors + experts
+        self._outcomes = briefly * self._outcomes + outcomes
+        self._brief = briefly * self._brief + experts
         self._scored_at = now
 
     def inherit(self, expert: int, source: int) -> None:
+        """Give a new copy of `source` its errors, so that it does not start out looking best."""
         self._brief[expert] = self._brief[source]
 
     def rollback_target(self, members: int) -> int | None:
@@ -45,12 +46,12 @@ class Scoreboard:
 
     @property
     def over_line(self) -> float | None:
-        """The published error over that of whichever line has been best."""
+        """The published error divided by the best straight line's; None if that is zero."""
         return self._over(self._errors[:LINES].min())
 
     @property
     def over_pretrained(self) -> float | None:
-        """The same over the error of the member that keeps the pretrained weights."""
+        """The published error divided by the pretrained network's; None if that is zero."""
         return self._over(self._errors[LINES + PRETRAINED :][:1].sum())
 
     def _over(self, error: float) -> float | None:

@@ -1,4 +1,4 @@
-"""The network that keeps training."""
+"""The master: the one network that keeps training on what the robot observes."""
 
 from collections import deque
 from copy import deepcopy
@@ -16,8 +16,8 @@ from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 
-PARTIAL_SHARE = 0.25  # of each batch, drawn from samples whose future is still arriving
-AVERAGING = 0.1  # weight of the latest round in the weights that are handed out
+PARTIAL_SHARE = 0.25  # at least this much of a batch is samples whose future is still arriving
+AVERAGING = 0.1  # the latest round's share in the running average that the pool receives
 INBOX_FRAMES = 1000
 PAPER_LEARNING_RATE = 1e-3
 PAPER_EPOCHS = 3
@@ -27,6 +27,8 @@ Weights = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The master's latest weights, and the training rounds and gradient steps behind them."""
+
     weights: Weights
     rounds: int = 0
     steps: int = 0
@@ -40,7 +42,8 @@ class Master:
 
     def __init__(self, network: nn.Module, settings: ForecasterSettings, method: Method) -> None:
         self.settings, self._method, self._space = settings, method, space_of(network)
-        # In evaluation mode throughout: a few people's samples would wreck batch norm's statistics.
+        # It trains in evaluation mode, because samples of only a few people would ruin batch
+        # norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
         self._optimizer = FlatAdamW(self._network, self._space.loss)
         self._rng = np.random.default_rng(settings.seed)
@@ -52,13 +55,14 @@ class Master:
         self._restart_from: Weights | None = None
 
     def offer(self, outcomes: NewOutcomes) -> None:
+        """Queue new samples for the next training round."""
         if self._method.partial_futures:
             self._partial = outcomes.partial
         if len(outcomes.finished) or (len(outcomes.steps) and self._method.partial_futures):
             self._inbox.append(outcomes.finished)
 
     def resume(self, snapshot: Snapshot) -> None:
-        """Go on from these weights. Not while a round is running."""
+        """Continue training from these weights. Do not call this while `train` is running."""
         with torch.no_grad():
             for name, weights in self._network.named_parameters():
                 weights.copy_(snapshot.weights[name])
@@ -66,15 +70,15 @@ class Master:
         self.snapshot = snapshot
 
     def restart(self, weights: Weights) -> None:
-        """Roll back to these weights, as the next round begins.
+        """Roll back to these weights at the start of the next round.
 
-        The replay memory stays: on the few newest samples, the master would overfit at once.
+        The replay memory is kept, because the master would overfit the few newest samples.
         """
         self._restart_from = {name: each.clone() for name, each in weights.items()}
         self.restarts += 1
 
     def train(self) -> None:
-        """One round. Without news it does nothing, so that an idle master cannot overfit."""
+        """Train for one round, but only if there are new outcomes, to avoid overfitting."""
         if weights := self._restart_from:
             self._restart_from = None
             self.resume(replace(self.snapshot, weights=weights))
@@ -107,9 +111,9 @@ class Master:
         fresh = round(size * share)
         replayed = self._replay.draw(size - fresh, self._rng)
         batch = Samples.join([partial.draw(fresh, self._rng), replayed])
-        batch.windows[np.arange(size) % 4 < 2, :, self._space.aids] = (
-            0  # members are asked both ways
-        )
+        # Members forecast both with and without the camera's motion, so half of the batch trains
+        # without it. Rows are taken in pairs because every other row is mirrored afterwards.
+        batch.windows[np.arange(size) % 4 < 2, :, self._space.aids] = 0
         return batch
 
 

@@ -13,9 +13,10 @@ MAX_GRADIENT_NORM = 1.0
 
 
 class FlatAdamW:
-    """Adam, with the network's weights made parts of one vector, so that a step is a few calls.
+    """AdamW on one flat vector, so that a step takes only a few calls into torch.
 
-    It uses torch's function, for the optimizer classes take 1.5 s and 70 MB to load a compiler.
+    The network's parameters become views of that vector. This calls torch's `adamw` function,
+    because the optimizer classes import a compiler, which costs 1.5 s and 70 MB.
     """
 
     def __init__(self, network: nn.Module, loss: Loss, weight_decay: float = 0.0) -> None:
@@ -30,7 +31,7 @@ class FlatAdamW:
             parameter.data, parameter.grad = weights.view_as(parameter), gradient.view_as(parameter)
 
     def step(self, batch: Samples, rate: float) -> float:
-        """Returns the loss before it."""
+        """Take one step, unless the gradient is not finite. Returns the loss before the step."""
         device = self.weights.device
         windows, futures = (torch.from_numpy(x).to(device) for x in (batch.windows, batch.futures))
         loss = self._loss(self._network(windows), windows, futures)

@@ -47,11 +47,11 @@ class Samples:
 
 
 class Replay:
-    """The latest samples, in a ring."""
+    """The replay memory: a ring buffer of the latest samples."""
 
     def __init__(self, space: Space, capacity: int) -> None:
         self._ring = Samples.blank(space, capacity)
-        # Touched now, so that the memory which a node has after starting is all that it needs.
+        # Writing makes the system allocate the pages now, so memory does not grow as it fills.
         self._ring.windows[:] = self._ring.futures[:] = 0
         self._written = 0
 

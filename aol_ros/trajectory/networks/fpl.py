@@ -23,7 +23,7 @@ def _stream(channels: int) -> nn.Sequential:
 
 
 class FplNetwork(nn.Module):
-    """A stream whose input is missing gives zeros."""
+    """Three convolutional streams and a decoder. Missing ego-motion or pose contributes zeros."""
 
     batchable = True
     reads_pose = True
@@ -32,10 +32,10 @@ class FplNetwork(nn.Module):
         super().__init__()
         self.location, self.ego, self.pose = _stream(9), _stream(3), _stream(POSE_CHANNELS)
         merge = nn.Conv1d(3 * STREAM[-1], DECODER[0], 1)
-        # Pretraining sees no poses, so they count for nothing until they have been learned from.
+        # Pretraining has no poses, so their weights start at zero and are only learned online.
         nn.init.zeros_(merge.weight[:, -STREAM[-1] :])
         self.merge = nn.Sequential(_block(merge), _block(nn.Conv1d(DECODER[0], DECODER[0], 1)))
-        # From 2 steps to 15; the paper's kernels of 3 would give 10.
+        # These kernel sizes widen 2 steps to the horizon's 15. The paper's, all 3, would give 10.
         layers = zip(pairwise(DECODER), (3, 3, 5, 6), strict=True)
         self.decoder = nn.Sequential(
             *(_block(nn.ConvTranspose1d(a, b, kernel)) for (a, b), kernel in layers),

@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from aol_ros.trajectory.ground import windows as w
 from aol_ros.trajectory.networks.perceptron import Perceptron
 
-STILL = 0.01 / w.UNIT_M  # per step; the least that counts as motion
+STILL = 0.01 / w.UNIT_M  # a step shorter than this counts as standing still
 STEP_FEATURES = 13
 PRESENT_FEATURES = 8
 RECENCY = 0.75 ** torch.arange(w.HISTORY_STEPS - 1, -1, -1)
 
 
 class GroundNetwork(nn.Module):
-    """A perceptron that looks along the person's own heading, so the frame's axes do not matter."""
+    """A perceptron on inputs rotated to the person's heading, so the frame's axes do not matter."""
 
     on_ground = True
     mergeable = True
@@ -41,7 +41,7 @@ def decode(outputs: Tensor, axes: Tensor) -> Tensor:
 
 
 def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
-    """Features (n, f), and the axes (n, 2, 2) of a person's usual step: forward and left."""
+    """Features (n, f), and each person's forward and left axes (n, 2, 2), one mean step long."""
     past, now = windows[:, 1:], windows[:, -1]
     steps, seen = windows[..., w.POSITION].diff(dim=1), past[..., w.SEEN]
     companions, stream = past[..., w.COMPANIONS], past[..., w.STREAM]
@@ -55,7 +55,8 @@ def encode(windows: Tensor) -> tuple[Tensor, Tensor]:
 
     motions = [steps, windows[..., w.MEAN].diff(dim=1), companions[..., :2], stream[..., :2]]
     motion = (torch.stack(motions, dim=2).flatten(1, 2) @ turn.mT).flatten(1) / unit
-    # The sensor's own steps: a range that is off by a few percent makes people drift with them.
+    # The sensor's own motion is an input because, when a range is off by a few percent, a person
+    # appears to drift as the sensor moves.
     sensed = (now[:, w.SENSOR] != 0).any(dim=-1)[:, None, None]
     travel = (windows[..., w.SENSOR].diff(dim=1) + steps) * sensed @ turn.mT
     known = torch.cat([seen, companions[..., 2:], stream[..., 2:]], dim=-1)

@@ -12,7 +12,8 @@ from aol_ros.trajectory.networks.perceptron import linear_all
 OBSERVED_STEPS, INPUTS = 10, 9
 UNIT = 0.05  # box heights per step: about a walker's pace
 CELL = ("from_input.weight", "from_hidden.weight", "from_input.bias")
-GATE_ORDER = [1, 2, 0, 3]  # where the weights keep torch's input, forget, cell and output gates
+# Which block of the stored weights is the input, forget, cell and output gate (torch's order).
+GATE_ORDER = [1, 2, 0, 3]
 
 
 class LstmNetwork(nn.Module):
@@ -37,7 +38,11 @@ class LstmNetwork(nn.Module):
 
 
 def _last_hidden(inputs: Tensor, *cell: Tensor) -> Tensor:
-    """By the fused kernel of nn.LSTM, which as a module could not learn in evaluation mode."""
+    """The hidden state after the last step.
+
+    This calls nn.LSTM's fused kernel directly. On a GPU the module refuses to compute gradients in
+    evaluation mode, which is the mode that the master trains in.
+    """
     ordered = [each.unflatten(0, (4, -1))[GATE_ORDER].flatten(0, 1) for each in cell]
     start = inputs.new_zeros(1, len(inputs), cell[1].shape[1])
     _, hidden, _ = torch.lstm(

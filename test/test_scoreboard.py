@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aol_ros.trajectory.ensemble.lines import LINES
+from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.ensemble.scoreboard import Scoreboard
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)

@@ -52,7 +52,7 @@ class Master:
         self._partial = Samples.blank(self._space)
         self.snapshot = Snapshot(parameters_of(network))
         self.restarts = 0
-        self._restart_from: Weights | None = None
+        self._restart_from: deque[Weights] = deque(maxlen=1)
 
     def offer(self, outcomes: NewOutcomes) -> None:
         """Queue new samples for the next training round."""
@@ -74,14 +74,13 @@ class Master:
 
         The replay memory is kept, because the master would overfit the few newest samples.
         """
-        self._restart_from = {name: each.clone() for name, each in weights.items()}
+        self._restart_from.append({name: each.clone() for name, each in weights.items()})
         self.restarts += 1
 
     def train(self) -> None:
         """Train for one round, but only if there are new outcomes, to avoid overfitting."""
-        if weights := self._restart_from:
-            self._restart_from = None
-            self.resume(replace(self.snapshot, weights=weights))
+        if self._restart_from:
+            self.resume(replace(self.snapshot, weights=self._restart_from.pop()))
         if not self._inbox:
             return
         newest = Samples.join([self._inbox.popleft() for _ in range(len(self._inbox))])

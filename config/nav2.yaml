@@ -17,7 +17,7 @@ local_costmap:
 collision_monitor:
   ros__parameters:
     # A zone reads every source unless its sources_names says otherwise, so a stop zone now stops
-    # the robot for where someone is about to be. `cloud_horizon` says how far ahead.
+    # the robot for where someone is about to be. The predictor's `cloud_horizon` sets how far ahead.
     observation_sources: [scan, forecasts]
     forecasts:
       type: pointcloud

@@ -14,10 +14,12 @@ PARAMS_INTRO = """\
 PAGE_INTRO = """\
 # Parameters
 
-Set them in a copy of [`config/params.yaml`](../config/params.yaml), or with
-`--ros-args -p name:=value`. Those marked *live* can be changed while a node runs, and the others
-while it is unconfigured. `aol predict` takes most of the predictor's as options, such as
-`--pool-size 5`. This page is written by `docs/generate.py`.
+Set them in a copy of [`config/params.yaml`](../config/params.yaml) and launch with
+`params_file:=<copy>`, or give a node `--ros-args -p name:=value`. Those marked *live* can be
+changed while a node runs, and the others while it is unconfigured. `aol predict` takes most of the
+predictor's as options, such as `--pool-size 5`, and the [Python API](python.md#settings) as
+keywords. [How forecasting works](forecasting.md#terms) defines master, pool and member. This page
+is written by `docs/generate.py`.
 """
 
 

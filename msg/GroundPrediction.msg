@@ -16,7 +16,8 @@ float32[] var_y
 float32[] cov_xz
 float32[] var_z
 
-# The past positions that the forecast rests on, `step` apart, oldest first. The last is the present.
+# The past positions that the forecast is made from, `step` apart, oldest first.
+# The last is the present.
 float32[] history_x
 float32[] history_y
 float32[] history_z

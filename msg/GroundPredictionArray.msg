@@ -1,5 +1,5 @@
-# The answer, in metres, to one detections message. There is one even when it is empty, but none
-# for a message that was skipped, as one that came late is.
+# The answer, in metres, to one detections message. An empty message gets one too. A skipped
+# message, such as one that came late, gets none.
 
 # The stamp of that message, and the fixed frame. Without TF, the frame is the camera's.
 std_msgs/Header header
@@ -13,8 +13,9 @@ float32 step
 # One for each person who has been located at least twice.
 GroundPrediction[] predictions
 
-# The pool member with the most weight in these forecasts. Member 0 mirrors the master.
+# The pool member with the most weight in these forecasts. Member 0 is the master's latest weights;
+# the master is the network that keeps training. See docs/forecasting.md.
 uint16 member
 
-# Training rounds behind the master's weights at this moment.
+# How many training rounds the master's weights have had.
 uint64 training_rounds

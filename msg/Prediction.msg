@@ -1,7 +1,7 @@
 # Where one person's bounding box is expected to be.
-# All values are pixels of the detector's image: x to the right, y down.
+# All values are pixels of the camera's image: x to the right, y down.
 
-# The tracker's id, unchanged.
+# The detection's id, or the built-in tracker's if the detection had no usable id.
 string id
 
 # The forecast box. Element i is for header.stamp + (i + 1) * step of the PredictionArray.
@@ -16,7 +16,7 @@ float32[] var_x
 float32[] cov_xy
 float32[] var_y
 
-# The past boxes that the forecast rests on, `step` apart, oldest first. The last is the present.
+# The past boxes that the forecast is made from, `step` apart, oldest first. The last is the present.
 float32[] history_x
 float32[] history_y
 float32[] history_width

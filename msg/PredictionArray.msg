@@ -1,4 +1,5 @@
-# The answer to one vision_msgs/Detection2DArray. There is one for each, even when it is empty.
+# The answer to one vision_msgs/Detection2DArray. Each gets one, even an empty one, unless it is
+# dropped under overload or for its size.
 
 # The header of that detections message.
 std_msgs/Header header
@@ -9,8 +10,9 @@ float32 step
 # One for each person who has been seen at least twice.
 Prediction[] predictions
 
-# The pool member with the most weight in these forecasts. Member 0 mirrors the master.
+# The pool member with the most weight in these forecasts. Member 0 is the master's latest weights;
+# the master is the network that keeps training. See docs/forecasting.md.
 uint16 member
 
-# Training rounds behind the master's weights at this moment. It stays 0 when learning is frozen.
+# How many training rounds the master's weights have had. It does not rise while learning is frozen.
 uint64 training_rounds

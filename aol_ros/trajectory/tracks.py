@@ -86,7 +86,7 @@ class Tracks:
         return seconds
 
     def _rows_around(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        row = np.interp(times, self._times, np.arange(len(self._times)))
+        row = np.interp(times, self._times, np.arange(len(self._times))) if len(times) else times
         before = row.astype(int)
         return before, np.minimum(before + 1, len(self._times) - 1), row - before
 

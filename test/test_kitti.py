@@ -2,14 +2,8 @@ import csv
 
 import numpy as np
 import pytest
+from benchmark_data import CALIBRATION
 from helpers import aol, refusal
-
-CALIBRATION = """\
-P2: 700 0 620 42 0 700 180 0 0 0 1 0
-R_rect 1 0 0 0 1 0 0 0 1
-Tr_velo_cam 0 -1 0 0 0 0 -1 -0.08 1 0 0 -0.3
-Tr_imu_velo 1 0 0 -0.8 0 1 0 0 0 0 1 -0.8
-"""
 
 
 @pytest.fixture

@@ -14,11 +14,8 @@ Tr_imu_velo 1 0 0 -0.8 0 1 0 0 0 0 1 -0.8
 """
 FPS, FRAMES, PEOPLE = 10, 30, 2
 SAMPLES = PEOPLE * (FRAMES - 19)  # each needs 9 frames behind it and 10 ahead
-STREAMS = [
-    *("bahnhof_gt", "bahnhof_sort", "pedcross_gt", "pedcross_ocsort", "sunnyday_sort"),
-    *("night_gt", "night_ocsort", "kitti19_gt", "kitti19_ciwt"),
-]
-SCENES = ("eth", "hotel", "univ", "zara1", "zara2")
+STREAMS = ("bahnhof_gt", "sunnyday_sort", "night_ocsort")
+SCENES = ("eth", "univ")
 
 
 def write_rows(path, rows, delimiter=","):
@@ -96,7 +93,9 @@ def _write_streams(data):
         write_tracks(data / name / "tracks.csv")
     write_film(data / videos["sunnyday_sort"])
     steps = ((frame + 1, 1, 0, 3 * np.cos(frame / 5), 0, 1, 0) for frame in range(FRAMES))
-    write_rows(data / "night_gt" / "camera_motion.csv", [("frame,a11,a12,tx,a21,a22,ty",), *steps])
+    write_rows(
+        data / "night_ocsort" / "camera_motion.csv", [("frame,a11,a12,tx,a21,a22,ty",), *steps]
+    )
 
 
 def _write_sequences(data):

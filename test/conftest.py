@@ -17,14 +17,22 @@ from aol_ros.nodes.support.running import ros
 from aol_ros.trajectory.networks.loading import load_network
 
 torch.set_num_threads(1)
+# As `aol` sets them, which would be too late in a fork.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 keep_dds_local()
 os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)  # apart from a robot on this machine
 namespaces = (f"/test_{os.getpid()}_{number}" for number in count())
 
 
+def pytest_collection_modifyitems(items):
+    """Long waits go first, to pass beside other work, and what needs the cores to itself last."""
+    items.sort(key=lambda item: not item.get_closest_marker("long_wait"))
+    items.sort(key=lambda item: bool(item.get_closest_marker("real_time")))
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item):
-    """A real-time test waits for the other worker's test to end, and then has the cores."""
+    """A real-time test waits for the other workers' tests to end, and then has the cores."""
     with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("real_time") else fcntl.LOCK_SH)
         yield
@@ -55,7 +63,16 @@ def inception():
 @pytest.fixture(scope="session")
 def gestures(inception, tmp_path_factory):
     """A folder with clips/, the model trained on them and its report, and two new clips."""
-    folder = tmp_path_factory.mktemp("gestures")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "gestures"
+    with folder.with_suffix(".lock").open("w") as lock:  # the first worker makes it for all
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "report").exists():
+            train_on_gestures(folder)
+    return folder
+
+
+def train_on_gestures(folder):
     for seed, kind in enumerate(["up", "down", "Background"] * 4):
         write_gesture(folder / "clips" / kind / f"{seed}.MP4", kind, seed)
     for litter in (".DS_Store", "._0.MP4", "notes.txt"):
@@ -64,7 +81,6 @@ def gestures(inception, tmp_path_factory):
         write_gesture(folder / f"{kind}.mp4", kind, seed=len(kind) + 100)
     report = aol("train", "action", "clips", "--out", "model", "--cache", "cache", cwd=folder)
     (folder / "report").write_text(report.stdout)
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,12 @@
 
 import subprocess
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from forks import Fork
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.sizes import ImageSize
@@ -104,9 +107,19 @@ def panning(frames, fps=15, size=(640, 480)):
         yield seen(1 + frame / fps, ann=(*shift + 200, 40, 100)), image, shift
 
 
-def aol(*arguments, check=True, **options):
-    command = [*AOL, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+def aol(*arguments, check=True, cwd=None, fresh=False, **options):
+    """Forked, unless it is to be `fresh` or has further options of `subprocess.run`."""
+    words = list(map(str, arguments))
+    if fresh or options:
+        result = subprocess.run(
+            [*AOL, *words], cwd=cwd, capture_output=True, text=True, timeout=300, **options
+        )
+    else:
+        with TemporaryDirectory() as folder:
+            streams = Path(folder, "stdout"), Path(folder, "stderr")
+            with Fork(words, *streams, cwd) as process:
+                status = process.wait(300)
+            result = subprocess.CompletedProcess(words, status, *map(Path.read_text, streams))
     assert not check or result.returncode == 0, result.stderr
     return result
 

@@ -1,6 +1,7 @@
 """Networks such as a user would write."""
 
 from threading import current_thread, main_thread
+from time import sleep
 
 import torch
 from torch import nn
@@ -27,6 +28,14 @@ class Broken(Gru):
 class Misshapen(Gru):
     def forward(self, windows):
         return super().forward(windows)[..., :2]
+
+
+class Slow(Gru):
+    """Takes a tenth of a second on the fastest machine."""
+
+    def forward(self, windows):
+        sleep(0.1)
+        return super().forward(windows)
 
 
 class Mortal(Gru):

@@ -5,7 +5,8 @@ from time import monotonic
 import rclpy
 from aol_ros.msg import PredictionArray
 from diagnostic_msgs.msg import DiagnosticArray
-from helpers import SIZE
+from forks import child
+from helpers import SIZE, swaying
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -13,7 +14,7 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
-from aol_ros.live.processes import AOL, child
+from aol_ros.live.processes import AOL
 
 KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
 
@@ -33,6 +34,10 @@ def detections_message(detections):
     return message
 
 
+def trained_past(rounds):
+    return lambda answers: answers[-1].training_rounds > rounds
+
+
 class Probe:
     def __init__(self, namespace, folder, stack):
         self.namespace = namespace
@@ -46,7 +51,7 @@ class Probe:
     def log(self):
         return self.log_path.read_text()
 
-    def start(self, *command, remap=(), params_file=None, **parameters):
+    def start(self, *command, remap=(), params_file=None, fresh=False, **parameters):
         options = ["--ros-args", "-r", f"__ns:={self.namespace}"]
         options += ["--params-file", params_file] if params_file else []
         remap = [
@@ -57,10 +62,10 @@ class Probe:
         options += [
             word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")
         ]
-        return self.run(*AOL, *command, *options)
+        return self.run(*AOL, *command, *options, fresh=fresh)
 
-    def run(self, *command):
-        return self._stack.enter_context(child(*map(str, command), log=self.log_file))
+    def run(self, *command, fresh=False):
+        return self._stack.enter_context(child(*map(str, command), log=self.log_file, fresh=fresh))
 
     def listen(self, kind, topic, qos=1000):
         received = []
@@ -89,7 +94,7 @@ class Probe:
         self.until(client.service_is_ready)
         self.pause(0.3)  # for the way back
         answer = client.call_async(kind.Request(**fields))
-        self.until(answer.done, seconds=30)
+        self.until(answer.done)
         self.node.destroy_client(client)
         return answer.result()
 
@@ -127,9 +132,23 @@ class Exchange:
     def ask(self, detections):
         return self.send(detections_message(detections))
 
+    def teach(self, start, frames=40, fps=10, enough=lambda answers: True):
+        """The answers to at least so many frames of people, and to more until there are enough."""
+        answers = []
+
+        def is_taught():
+            asked_at = monotonic()
+            answers.append(self.ask(swaying(start + len(answers) / fps)))
+            # A node that is busy most of the time does not train.
+            self.probe.pause(max(0.02, monotonic() - asked_at))
+            return len(answers) >= frames and enough(answers)
+
+        self.probe.until(is_taught, seconds=180)
+        return answers
+
     def send(self, message):
         before = len(self.answers)
         self.publisher.publish(message)
-        self.probe.until(lambda: len(self.answers) > before, seconds=10)
+        self.probe.until(lambda: len(self.answers) > before)
         assert self.answers[-1].header == message.header
         return self.answers[-1]

@@ -28,7 +28,8 @@ def test_a_second_training_reads_the_cache_and_mends_it(gestures, tmp_path):
     damaged, *others = sorted((gestures / "cache").iterdir())
     damaged.write_text("cut short")
     written = [path.stat().st_mtime_ns for path in others]
-    aol("train", "action", "clips", "--cache", "cache", "--out", tmp_path / "again", cwd=gestures)
+    options = "--cache", "cache", "--out", tmp_path / "again"
+    aol("train", "action", "clips", *options, cwd=gestures, fresh=True)
     assert (tmp_path / "again").read_bytes() == (gestures / "model").read_bytes()
     assert [path.stat().st_mtime_ns for path in others] == written
 

@@ -46,7 +46,7 @@ def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, ge
 
 def test_people_take_turns_within_the_budget_and_stale_images_are_dropped(probe, inception):
     found = probe.listen(FeaturesArray, "features")
-    process = probe.start("node", "features", max_people=1)
+    process = probe.start("node", "features", fresh=True, max_people=1)
     images = probe.connect(Image, "image")
     detections = probe.connect(Detection2DArray, "detections")
     people = {"ann": (80, 120, 50, 150), "bob": (200, 120, 50, 140), "far": (9, 9, 9, 20)}
@@ -70,7 +70,7 @@ def test_people_take_turns_within_the_budget_and_stale_images_are_dropped(probe,
     probe.until(lambda: stamp_ns(found[-1]) == 20 * 10**9)
     assert len(found) < 50
     process.send_signal(signal.SIGINT)
-    assert process.wait(5) == 0
+    assert process.wait(60) == 0
 
 
 def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):

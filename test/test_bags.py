@@ -115,7 +115,7 @@ def test_play_sends_everything_in_order_with_a_clock_and_loops(street, tmp_path,
     assert (np.diff(seconds) < 0).sum() == len(found) // 90
     assert 1 <= min(seconds) < 2 < 6 < max(seconds) < 7
     player.terminate()
-    assert player.wait(10) == 0
+    assert player.wait(60) == 0
 
 
 @pytest.mark.parametrize("form", ["zstd file", "zstd message", "no definitions", "split"])

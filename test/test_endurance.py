@@ -24,7 +24,7 @@ from aol_ros.trajectory.tracks import MAX_TRACKS
 
 
 def test_a_short_soak_stays_level():
-    report = aol("soak", "--minutes", 3).stdout
+    report = aol("soak", "--minutes", 3, fresh=True).stdout
     assert int(re.search(r"with (\d+) ids", report)[1]) > 600
     assert "ground error / frozen" in report
 
@@ -83,7 +83,7 @@ def test_a_tracker_that_invents_ids_cannot_fill_the_memory(network):
 
 
 def test_messages_past_the_limits_are_refused_under_a_memory_cap(probe):
-    node, report = Exchange(probe, **KNOWN_SIZE), probe.watch("predictor")
+    node, report = Exchange(probe, fresh=True, **KNOWN_SIZE), probe.watch("predictor")
     resource.prlimit(node.process.pid, resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
     huge, crowded = (detections_message(seen(t, ann=walker(0))) for t in (1, 2))
     huge.detections, crowded.detections = huge.detections * 20_000, crowded.detections * 1001

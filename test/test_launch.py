@@ -34,7 +34,7 @@ def parameters_of(probe, node):
     probe.until(client.service_is_ready)
     probe.pause(0.5)
     answer = client.call_async(ListParameters.Request())
-    rclpy.spin_until_future_complete(probe.node, answer, timeout_sec=30)
+    rclpy.spin_until_future_complete(probe.node, answer, timeout_sec=60)
     return set(answer.result().result.names)
 
 

@@ -19,7 +19,7 @@ def test_no_two_classes_share_a_name():
 
 def test_a_running_predictor_has_imported_no_offline_code(probe, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    node = Exchange(probe, **KNOWN_SIZE)
+    node = Exchange(probe, fresh=True, **KNOWN_SIZE)
     assert [len(node.ask(swaying(1 + t / 10)).predictions) for t in range(3)] == [0, 4, 4]
     folders = set(re.findall(r"\| +aol_ros\.(\w+)", probe.log))
     assert "pipeline" in folders

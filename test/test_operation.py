@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from aol_ros.msg import PredictionArray
 from diagnostic_msgs.msg import DiagnosticStatus
-from helpers import SIZE, seen, swaying, walker
+from helpers import seen, walker
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters
-from ros_helpers import KNOWN_SIZE, Exchange, detections_message
+from ros_helpers import KNOWN_SIZE, Exchange, detections_message, trained_past
 from std_srvs.srv import SetBool, Trigger
 from vision_msgs.msg import Detection2DArray
 
@@ -21,40 +21,37 @@ from aol_ros.messages.predictions import to_forecasts
 DETECTORS = Path(__file__).parents[1] / "config" / "detectors"
 
 
-def teach(node, start, frames=40):
-    for step in range(frames):
-        answer = node.ask(swaying(start + step / 10))
-        node.probe.pause(0.02)
-    return answer
-
-
 def test_a_lifecycle_manager_can_drive_the_node(probe, tmp_path):
     def change(label):
         transition = Transition(label=label)
         return probe.call(ChangeState, "predictor/change_state", transition=transition).success
 
     def is_answered(seconds):
-        answers.clear()
+        message = detections_message(seen(seconds))
+        publisher.publish(message)
         probe.pause(0.5)
-        publisher.publish(detections_message(seen(seconds)))
-        probe.pause(0.5)
-        return bool(answers)
+        return message.header in [answer.header for answer in answers]
 
     answers = probe.listen(PredictionArray, "predictions")
     publisher = probe.node.create_publisher(Detection2DArray, "detections", 10)
-    process = probe.start("node", "predictor", autostart=False, weights=tmp_path / "absent")
+    process = probe.start(
+        "node", "predictor", fresh=True, autostart=False, weights=tmp_path / "absent"
+    )
     assert probe.call(GetState, "predictor/get_state").current_state.label == "unconfigured"
     assert not change("configure")
     assert "absent: no such file" in probe.log
     assert probe.set("predictor", weights="")[0].successful
-    assert (change("configure"), is_answered(1)) == (True, False)
-    assert (change("activate"), is_answered(2)) == (True, True)
-    assert (change("deactivate"), is_answered(3)) == (True, False)
+    assert change("configure")
+    assert not any(map(is_answered, (1, 2)))
+    assert change("activate")
+    probe.until(lambda: is_answered(3))
+    assert change("deactivate")
+    assert not any(map(is_answered, (4, 5)))
     assert all(map(change, ("cleanup", "configure", "activate")))
-    assert is_answered(4)
+    probe.until(lambda: is_answered(6))
     assert change("shutdown")
     process.terminate()
-    assert process.wait(5) == 0
+    assert process.wait(60) == 0
 
 
 def test_parameters_are_described_checked_and_changed_while_running(probe):
@@ -77,8 +74,8 @@ def test_parameters_are_described_checked_and_changed_while_running(probe):
 
 def test_learning_is_reported_frozen_saved_resumed_and_reset(probe, tmp_path):
     options = {"state_file": tmp_path / "robot" / "state", "train_period": 0.02, **KNOWN_SIZE}
-    node, report = Exchange(probe, **options), probe.watch("predictor")
-    teach(node, 1)
+    node, report = Exchange(probe, fresh=True, **options), probe.watch("predictor")
+    node.teach(1, enough=trained_past(5))
     level, _, values = report()
     assert level == DiagnosticStatus.OK
     figures = (
@@ -92,17 +89,16 @@ def test_learning_is_reported_frozen_saved_resumed_and_reset(probe, tmp_path):
     assert values["image member in use"].isdigit()
 
     assert probe.call(SetBool, "predictor/freeze", data=True).success
-    first, second = teach(node, 10, 20), teach(node, 10, 20)
+    first, second = node.teach(10, 20)[-1], node.teach(10, 20)[-1]
     assert first.training_rounds == second.training_rounds > 5
     assert np.array_equal(to_forecasts(first).futures, to_forecasts(second).futures)
     assert probe.call(Trigger, "predictor/save").success
     assert options["state_file"].exists()
 
     probe.call(SetBool, "predictor/freeze", data=False)
-    rounds = teach(node, 20, 20).training_rounds
-    assert rounds > first.training_rounds
+    rounds = node.teach(20, 20, enough=trained_past(first.training_rounds))[-1].training_rounds
     node.process.send_signal(signal.SIGINT)
-    assert node.process.wait(5) == 0
+    assert node.process.wait(60) == 0
     probe.until(lambda: not node.publisher.get_subscription_count())
     node = Exchange(probe, **options)
     assert node.ask(seen(1)).training_rounds >= rounds
@@ -114,7 +110,7 @@ def test_learning_is_reported_frozen_saved_resumed_and_reset(probe, tmp_path):
 def test_a_foreign_state_file_is_reported_and_left_alone_while_forecasts_go_on(probe, tmp_path):
     (state := tmp_path / "thesis.tex").write_text("precious")
     node = Exchange(probe, state_file=state, save_period=0.1, train_period=0.02)
-    assert teach(node, 1, 15).training_rounds
+    node.teach(1, 15, enough=trained_past(0))
     level, message, _ = probe.watch("predictor")()
     assert (level, "thesis.tex: damaged, or not a state file" in message) == (
         DiagnosticStatus.ERROR,
@@ -122,7 +118,7 @@ def test_a_foreign_state_file_is_reported_and_left_alone_while_forecasts_go_on(p
     )
     assert not probe.call(Trigger, "predictor/save").success
     node.process.terminate()
-    assert (node.process.wait(5), state.read_text()) == (0, "precious")
+    assert (node.process.wait(60), state.read_text()) == (0, "precious")
 
 
 @pytest.mark.parametrize(
@@ -152,23 +148,28 @@ def test_the_ready_params_files_give_tracked_people_in_the_images_pixels(
 
 
 def test_under_overload_old_input_and_training_are_shed_and_the_newest_is_answered(probe):
-    node, report = Exchange(probe, max_delay=0.02, **KNOWN_SIZE), probe.watch("predictor")
-    crowd = {str(i): (i * 3 % SIZE.width, 240, 40, 100) for i in range(150)}
-    message = detections_message(seen(1, **crowd))
-    for step in range(300):
-        message.header.stamp.sec, message.header.stamp.nanosec = divmod(10**9 + step * 10**7, 10**9)
-        node.publisher.publish(message)
-    probe.until(lambda: node.answers and node.answers[-1].header == message.header, seconds=10)
-    _, text, values = report()
-    assert "Overloaded: shedding old messages" in text
-    assert len(node.answers) < 200
-    assert 0 < int(values["detections dropped"]) <= 300 - len(node.answers)
+    node = Exchange(probe, network="plug_ins:Slow", max_delay=0.02, **KNOWN_SIZE)
+    report, sent = probe.watch("predictor"), []
+
+    def flood():
+        for _ in range(10):
+            sent.append(detections_message(seen(1 + len(sent) / 1000, ann=walker(0))))
+            node.publisher.publish(sent[-1])
+        probe.pause(0.03)
+        return all(f"Overloaded: {text}" in probe.log for text in ("shedding old", "training is"))
+
+    probe.until(flood)
+    probe.until(lambda: node.answers and node.answers[-1].header == sent[-1].header)
+    values = report()[2]
+    assert len(node.answers) < len(sent) / 2
+    assert 0 < int(values["detections dropped"]) <= len(sent) - len(node.answers)
+    assert int(values["training rounds shed"]) > 0
 
 
 def test_a_training_thread_that_dies_is_started_again(probe, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=":")
-    node = Exchange(probe, network="plug_ins:Mortal", train_period=0.02, **KNOWN_SIZE)
-    assert teach(node, 1).training_rounds > 3
+    node = Exchange(probe, fresh=True, network="plug_ins:Mortal", train_period=0.02, **KNOWN_SIZE)
+    node.teach(1, enough=trained_past(3))
     assert probe.watch("predictor")()[2]["training restarts"] == "1"
 
 
@@ -177,5 +178,5 @@ def test_an_installed_script_runs_under_the_active_python_and_names_it(
 ):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    assert probe.run(DETECTORS.parents[1] / "scripts" / "predictor").wait(30) == 1
+    assert probe.run(DETECTORS.parents[1] / "scripts" / "predictor").wait(60) == 1
     assert f"{Path(sys.executable).parent}/python3 cannot import torch" in probe.log

@@ -12,8 +12,8 @@ from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
 
 
-def predict(source, out, *options):
-    aol("predict", source, "--out", out, *options)
+def predict(source, out, *options, fresh=False):
+    aol("predict", source, "--out", out, *options, fresh=fresh)
     return out.read_text().splitlines()
 
 
@@ -30,7 +30,7 @@ def test_every_sighting_but_the_first_has_fifteen_steps(street, reference):
 
 
 def test_a_second_run_gives_the_same_file(street, reference, tmp_path):
-    assert predict(street / "tracks.csv", tmp_path / "again.csv", *CAMERA) == reference
+    assert predict(street / "tracks.csv", tmp_path / "again.csv", *CAMERA, fresh=True) == reference
 
 
 @pytest.mark.parametrize("last_frame", [39, 64])

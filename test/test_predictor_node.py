@@ -28,27 +28,30 @@ def test_the_masters_weights_change_while_forecasts_keep_flowing(probe, frozen):
             answer = node.ask(replace(people, stamp_ns=people.stamp_ns + start * 10**9))
         return to_forecasts(answer).futures
 
-    before = forecast_of_unsure_people(start=10)
-    flow = []
-    for step in range(90):
-        flow.append(node.ask(swaying(20 + step / 30)))
-        probe.pause(1 / 30)
-    change = abs(forecast_of_unsure_people(start=30) - before).max()
+    def versions(answers):
+        return {answer.training_rounds for answer in answers}
 
-    assert [len(answer.predictions) for answer in flow] == [0] + [4] * 89
-    versions = {answer.training_rounds for answer in flow}
+    before = forecast_of_unsure_people(start=10)
+    flow = node.teach(20, 90, fps=30, enough=lambda flow: frozen or len(versions(flow)) > 20)
+    change = abs(forecast_of_unsure_people(start=30 + len(flow) // 30) - before).max()
+
+    assert [len(answer.predictions) for answer in flow] == [0] + [4] * (len(flow) - 1)
     if frozen:
-        assert (versions, change < 1e-3) == ({0}, True)
+        assert (versions(flow), change < 1e-3) == ({0}, True)
     else:
-        assert len(versions) > 10
         assert change > 1
 
 
 def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe, network):
     node = Exchange(probe, qos_profile_sensor_data, frozen=True)
     camera = probe.connect(CameraInfo, "camera_info", qos_profile_sensor_data)
-    camera.publish(CameraInfo(width=SIZE.width, height=SIZE.height))
-    probe.pause(0.3)
+    report = probe.watch("predictor")
+
+    def is_known():
+        camera.publish(CameraInfo(width=SIZE.width, height=SIZE.height))
+        return "camera_info received" in report()[2]
+
+    probe.until(is_known)
     core = Pipeline({"image": Forecaster(network, ForecasterSettings(frozen=True))}, size=SIZE)
     for time in np.arange(10, 30) / 10:
         answer = node.ask(swaying(time))
@@ -62,7 +65,7 @@ def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe,
 
 
 def test_every_message_is_answered_and_problems_are_explained(probe):
-    node = Exchange(probe, max_gap=1)
+    node = Exchange(probe, fresh=True, max_gap=1)
     probe.until(lambda: f"on {probe.namespace}/detections (publishers: 1" in probe.log)
     odd = [seen(5), seen(5), seen(0), seen(9, ann=(np.nan,) * 4), seen(9.1, bob=walker(0))]
     assert all(not node.ask(detections).predictions for detections in odd)
@@ -72,7 +75,7 @@ def test_every_message_is_answered_and_problems_are_explained(probe):
     explanations = ("Guessing the image's size", "not finite", "stamp of zero")
     probe.until(lambda: node.ask(seen(9.3)) and all(text in probe.log for text in explanations))
     node.process.send_signal(signal.SIGINT)
-    assert node.process.wait(5) == 0
+    assert node.process.wait(60) == 0
     assert "Traceback" not in probe.log
 
 
@@ -97,14 +100,12 @@ def test_two_cameras_in_two_namespaces_keep_to_themselves(probe, tmp_path):
             Exchange(probe, train_period=0.02),
             other.connect(Detection2DArray, "detections"),
         )
-        for step in range(20):
-            answer = front.ask(swaying(1 + step / 10))
-            rear.publish(detections_message(seen(100 + step / 10, 0.1, p0=walker(0))))
-            probe.pause(0.03)
-        other.until(lambda: len(rear_answers) == 20)
-    assert (len(front.answers), len(answer.predictions), answer.training_rounds > 0) == (
-        20,
-        4,
-        True,
-    )
+
+        def both_have_had_enough(answers):
+            rear.publish(detections_message(seen(100 + len(answers) / 10, 0.1, p0=walker(0))))
+            other.until(lambda: len(rear_answers) == len(answers))
+            return len(answers) >= 20 and answers[-1].training_rounds > 0
+
+        answers = front.teach(1, frames=1, enough=both_have_had_enough)
+    assert (front.answers, len(answers[-1].predictions)) == (answers, 4)
     assert (len(rear_answers[-1].predictions), rear_answers[-1].training_rounds) == (1, 0)

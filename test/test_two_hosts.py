@@ -19,13 +19,14 @@ def can_isolate():
     return not subprocess.run([*ISOLATED, "ip", "link", "add", "type", "veth"]).returncode
 
 
+@pytest.mark.long_wait
 @pytest.mark.skipif(not can_isolate(), reason="needs network namespaces")
 def test_labels_come_from_another_host_and_come_back_after_the_link_was_cut(inception, tmp_path):
     # Multicast discovery, as on a robot. It cannot leave the two namespaces.
     env = {k: v for k, v in os.environ.items() if "PROFILES_FILE" not in k}
     env |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
     command = [*ISOLATED, sys.executable, __file__, tmp_path]
-    result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=200)
+    result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=400)
     assert result.returncode == 0, result.stderr
 
 
@@ -44,7 +45,7 @@ def as_the_robot(folder):
         subprocess.run([*host, "ip", *words.split()], check=True)
 
     with ExitStack() as stack:
-        other = stack.enter_context(child("unshare", "--net", "sleep", "200", log=sys.stderr)).pid
+        other = stack.enter_context(child("unshare", "--net", "sleep", "400", log=sys.stderr)).pid
         while Path(f"/proc/{other}/ns/net").samefile("/proc/self/ns/net"):
             sleep(0.01)
         there = ("nsenter", f"--net=/proc/{other}/ns/net")
@@ -87,10 +88,10 @@ def as_the_robot(folder):
         while monotonic() - cut_at < 22:  # DDS gives a silent host up after 20 s
             sent += 1
             assert not film()
-        assert len(answers) >= sent - 1
+        probe.until(lambda: len(answers) >= sent - 1)
         assert "No messages on /robot/features" in probe.log
         ip("link set wire up")
-        probe.until(film, seconds=30)
+        probe.until(film)
 
 
 if __name__ == "__main__":

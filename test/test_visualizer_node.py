@@ -95,7 +95,7 @@ def test_the_overlay_survives_a_bad_image_and_a_looping_bag(probe):
     for second in (1, 2):
         viewer.show(raw(second * 10**9))
         probe.pause(0.1)
-    probe.until(lambda: len(viewer.overlays) == 2, seconds=10)
+    probe.until(lambda: len(viewer.overlays) == 2)
 
 
 def test_nothing_is_decoded_or_drawn_while_nobody_watches(probe):

@@ -16,7 +16,17 @@ from aol_ros.trajectory.settings import ForecasterSettings
 
 def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
     for name in ("a", "b"):
-        aol("train", "trajectory", "--streets", 2, "--steps", 20, "--out", tmp_path / name)
+        aol(
+            "train",
+            "trajectory",
+            "--streets",
+            2,
+            "--steps",
+            20,
+            "--out",
+            tmp_path / name,
+            fresh=name == "b",
+        )
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert load_network("motion", tmp_path / "a")(torch.ones(1, 16, 16)).isfinite().all()
     with pytest.raises(InputError, match="is for network 'motion', not 'lstm'"):

@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-from ament_index_python import get_package_share_directory
 from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -21,6 +20,8 @@ IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 @cache
 def typestore(package: str = "vision_msgs") -> Typestore:
     """ROS's common types, and those of vision_msgs and of another installed package."""
+    from ament_index_python import get_package_share_directory  # MOT files are read without ROS
+
     store = get_typestore(Stores.ROS2_JAZZY)
     types = {}
     for name in {"vision_msgs", package}:

@@ -11,12 +11,12 @@ from aol_ros.common.tensor_files import nested, within
 from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ensemble.blend import ExpertErrors
-from aol_ros.trajectory.ensemble.ensemble import Ensemble
+from aol_ros.trajectory.ensemble.ensemble import Ensemble, with_pretrained
 from aol_ros.trajectory.ensemble.mixture import LINES, line_velocities
 from aol_ros.trajectory.ensemble.pool import MASTER
 from aol_ros.trajectory.ensemble.scoreboard import Scoreboard
 from aol_ros.trajectory.forecasts import Forecasts
-from aol_ros.trajectory.learning.master import Master, Snapshot
+from aol_ros.trajectory.learning.master import Master, Snapshot, parameters_of
 from aol_ros.trajectory.learning.outcomes import NewOutcomes, Outcomes
 from aol_ros.trajectory.methods import METHODS, Method
 from aol_ros.trajectory.networks.loading import configured_network, space_of
@@ -120,10 +120,18 @@ class Forecaster:
         parts = {"panel": self.ensemble.learned(), "calibration": self.calibration.learned()}
         return counts | nested({"master": snapshot.weights, **parts})
 
-    def resume(self, learned: dict[str, Tensor]) -> None:
+    def resume(self, learned: dict[str, Tensor], upgrades: int = 0, upgrade: bool = False) -> None:
+        """From a state that has seen so many `upgrades`. In one more, `pretrained` joins it."""
+        panel = within(learned, "panel")
+        if upgrade:
+            panel, upgrades = with_pretrained(panel, parameters_of(self.pretrained)), upgrades + 1
+        if upgrades != self.ensemble.upgrades:
+            self.ensemble = Ensemble(self.pretrained, self.settings, self._method, upgrades)
+            self.scoreboard = Scoreboard(self.ensemble.capacity)
+            self._outcomes = Outcomes(self.space, EXPERTS + self.ensemble.capacity)
         self.master.resume(Snapshot(within(learned, "master"), *learned["counts"].tolist()))
         self._snapshot = self.master.snapshot
-        self.ensemble.resume(within(learned, "panel"))
+        self.ensemble.resume(panel)
         self.calibration.resume(within(learned, "calibration"))
 
     def _to_forecasts(self, offsets: np.ndarray, covariances: np.ndarray) -> Forecasts:

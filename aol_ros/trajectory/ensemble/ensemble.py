@@ -8,6 +8,7 @@ from aol_ros.common.tensor_files import nested, within
 from aol_ros.trajectory.ensemble.blend import Blend, ExpertErrors
 from aol_ros.trajectory.ensemble.mixture import LINES, Mixture, ask_both_ways, line_forecasts
 from aol_ros.trajectory.ensemble.pool import MASTER, Pool
+from aol_ros.trajectory.learning.master import Weights
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -19,9 +20,14 @@ COPY_PRIOR = 0.3
 
 
 class Ensemble:
-    def __init__(self, network: nn.Module, settings: ForecasterSettings, method: Method) -> None:
+    """Each of the `upgrades` brought new pretrained weights, and a place in the pool for them."""
+
+    def __init__(
+        self, network: nn.Module, settings: ForecasterSettings, method: Method, upgrades: int = 0
+    ) -> None:
         self.settings, self._method, self._space = settings, method, space_of(network)
-        self.pool = Pool(network, settings.pool_size if method.copies else 1)
+        self.upgrades = upgrades
+        self.pool = Pool(network, settings.pool_size + upgrades if method.copies else 1)
         self.capacity = LINES + self.pool.capacity
         self._blend = Blend(self.capacity)
         self._latest_errors = np.zeros(self.pool.capacity)
@@ -35,7 +41,8 @@ class Ensemble:
         # Frozen from the start, the pretrained network answers alone.
         alone = np.eye(LINES + self.pool.size)[LINES + MASTER]
         self.weights = alone if settings.frozen else self._weigh()
-        self.mixture = Mixture(network, self.pool, self.weights)
+        # Networks that were pretrained apart have no useful mean, so none is offered for merging.
+        self.mixture = Mixture(nn.Module() if upgrades else network, self.pool, self.weights)
 
     def expert_forecasts(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
         """Each expert's own offsets (experts, n, horizon, dims)."""
@@ -116,3 +123,16 @@ class Ensemble:
         apart = self._blend.distances()[np.ix_(path, path)]
         detours = apart.diagonal(1)[:-1] + apart.diagonal(1)[1:] - apart.diagonal(2)
         return int(copies[detours.argmin()])
+
+
+def with_pretrained(learned: dict[str, Tensor], weights: Weights) -> dict[str, Tensor]:
+    """What an ensemble learned, with a new pretrained member that has yet to earn its share."""
+
+    def insert(name: str, place: int, new: Tensor) -> Tensor:
+        return torch.cat([learned[name][:place], new[None], learned[name][place:]])
+
+    members = {name: insert(f"members/{name}", PRETRAINED, new) for name, new in weights.items()}
+    return nested({"members": members}) | {
+        "shares": insert("shares", LINES + PRETRAINED, torch.tensor(0)),
+        "ranks": insert("ranks", PRETRAINED, torch.tensor(len(learned["ranks"]))),
+    }

@@ -127,18 +127,27 @@ class Predictor:
             self._pipeline.learn()
 
     def save(self, path: str | Path) -> None:
-        """Write what has been learned, as the node's `state_file`. It replaces no other file."""
+        """Write what has been learned, as the node's `state_file`. It replaces no other file.
+
+        A state that grew from other weights is first copied to `path`.1, or the next free number.
+        """
         with StateFile(Path(path).expanduser()) as file:
             file.restore({})  # refuses any other kind of file
             file.save(State.of(self._pipeline.forecasters))
 
     @classmethod
     def load(cls, path: str | Path, *arguments: Any, **settings: Any) -> "Predictor":
-        """A predictor that goes on from a state file. The other arguments are as for a new one."""
-        predictor = cls(*arguments, **settings)
+        """A predictor that goes on from a state file. The other arguments are as for a new one.
+
+        If `weights` or `ground_weights` are not those that the state grew from, those forecasts
+        start from the weights, with a warning.
+        """
+        predictor, file = cls(*arguments, **settings), StateFile(Path(path).expanduser())
         with _own_torch_modes():
-            if not StateFile(Path(path).expanduser()).restore(predictor._pipeline.forecasters):
+            if not file.restore(predictor._pipeline.forecasters):
                 raise InputError(f"{path}: no such file")
+        for message in (file.displaced | file.upgraded).values():
+            warnings.warn(message, stacklevel=2)
         return predictor
 
     @property

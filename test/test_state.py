@@ -1,20 +1,30 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import time
+import warnings
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 import pytest
 import torch
-from helpers import frame_of, numbered, step, swaying
+from helpers import SIZE, frame_of, numbered, step, swaying
+from plug_ins import Gru
 from safetensors.torch import save_file
 
+from aol_ros.api import Predictor
 from aol_ros.common.errors import InputError
-from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.networks.loading import SHIPPED, load_network
+from aol_ros.common.tensor_files import digest, within
+from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
+from aol_ros.trajectory.ensemble.mixture import LINES, line_velocities
+from aol_ros.trajectory.forecaster import Forecaster, load_forecasters
+from aol_ros.trajectory.networks import loading
+from aol_ros.trajectory.networks.loading import SHIPPED, build_network, load_network, save_network
+from aol_ros.trajectory.origins import FIRST_SHIPPED
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import FORMAT, State, StateFile
 
@@ -98,15 +108,11 @@ def test_two_predictors_cannot_share_a_file(saved):
 
 
 def test_a_write_that_runs_out_of_room_keeps_the_last_state(trained, saved):
-    good, limits = saved.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    good = saved.read_bytes()
     with StateFile(saved) as file:
         file.restore(fresh())
-        resource.setrlimit(resource.RLIMIT_FSIZE, (len(good) // 2, limits[1]))
-        try:
-            with pytest.raises(InputError, match="not saved: File too large"):
-                file.save(State.of(trained))
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        with room_for(len(good) // 2), pytest.raises(InputError, match="not saved: File too large"):
+            file.save(State.of(trained))
         assert saved.read_bytes() == good
         file.save(State.of(trained))
 
@@ -131,3 +137,262 @@ def test_a_hundred_kills_during_saves_never_lose_the_state(trained, saved):
         os.waitpid(writer, 0)
         interrupted += draft.exists()
     assert futures(restored(saved, frozen=True)) == pytest.approx(futures(trained), abs=1e-3)
+
+
+def write_weights(path, seed, name="motion"):
+    network, generator = load_network(name), torch.Generator().manual_seed(seed)
+    for each in network.parameters():
+        each.data += 0.003 * torch.randn(each.shape, generator=generator)
+    save_network(network, name, path)
+    return str(path)
+
+
+def run(path, frames=0, **settings):
+    """A predictor's life: it restores, and saves if it is given frames to learn from."""
+    forecasters = load_forecasters(ForecasterSettings(batch_size=16, **settings))
+    with StateFile(path) as file:
+        file.restore(forecasters)
+        if frames:
+            list(forecasters["image"].replay(numbered(swaying(t / 10) for t in range(frames))))
+            file.save(State.of(forecasters))
+    return forecasters["image"], file
+
+
+def rounds(forecaster):
+    return forecaster.master.snapshot.rounds
+
+
+def members(forecaster):
+    pool = forecaster.ensemble.pool
+    return [digest(pool.member(slot)) for slot in range(pool.size)]
+
+
+def copies(path):
+    return {each.name: each.read_bytes() for each in path.parent.glob(f"{path.name}.*")}
+
+
+def drop_record(path):
+    """As release 0.1 wrote it."""
+    with FORMAT.read(path) as (header, tensors):
+        data = FORMAT.encode({"networks": header["networks"]}, tensors)
+    path.write_bytes(data)
+
+
+@contextmanager
+def room_for(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def own(tmp_path):
+    return write_weights(tmp_path / "own", seed=1)
+
+
+@pytest.fixture
+def shipped(tmp_path, monkeypatch):
+    """The file of the default weights, which stand for those of release 0.1 until it is changed."""
+    folder = tmp_path / "shipped"
+    shutil.copytree(SHIPPED, folder)
+    monkeypatch.setattr(loading, "SHIPPED", folder)
+    for name in ("motion", "ground"):
+        monkeypatch.setitem(FIRST_SHIPPED, name, digest(load_network(name).state_dict()))
+    return folder / "motion.safetensors"
+
+
+def test_the_state_records_the_weights_of_each_space(path, own):
+    run(path, 1, weights=own)
+    with FORMAT.read(path) as (header, _):
+        assert header["format_version"] == 1
+        assert {k: (each["sha256"], each["shipped"]) for k, each in header["origins"].items()} == {
+            "image": (digest(load_network("motion", own).state_dict()), False),
+            "ground": (digest(load_network("ground").state_dict()), True),
+        }
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+@pytest.mark.parametrize("change", ["named", "no longer named", "rewritten"])
+def test_other_weights_win_and_the_old_state_is_kept_once(path, own, shipped, change, recorded):
+    before, after = "" if change == "named" else own, "" if change == "no longer named" else own
+    run(path, 10, weights=before)
+    if not recorded:
+        drop_record(path)
+    if change == "rewritten":
+        write_weights(path.with_name("own"), seed=2)
+    old, wanted = path.read_bytes(), digest(load_network("motion", after).state_dict())
+
+    for _ in range(2):
+        image, file = run(path, weights=after)
+        assert (rounds(image), set(members(image))) == (0, {wanted})
+        assert list(file.displaced) == ["image"]
+    assert (path.read_bytes(), copies(path)) == (old, {})
+
+    first, second = (run(path, 10, weights=after)[0] for _ in range(2))
+    assert rounds(second) > rounds(first) > 0
+    assert copies(path) == {"state.1": old}
+
+
+def test_other_ground_weights_leave_the_image_as_it_was_learned(path, tmp_path):
+    learned, _ = run(path, 10)
+    image, file = run(path, ground_weights=write_weights(tmp_path / "metres", 1, "ground"))
+    assert (list(file.displaced), members(image)) == (["ground"], members(learned))
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+@pytest.mark.parametrize("named", [True, False])
+def test_the_same_weights_under_another_name_are_no_change(path, own, shipped, named, recorded):
+    learned, _ = run(path, 10, weights=own if named else "")
+    if not recorded:
+        drop_record(path)
+    renamed = shutil.copy(own if named else shipped, path.with_name("renamed"))
+    image, file = run(path, 1, weights=str(renamed))
+    assert (rounds(image), file.displaced, file.upgraded) == (rounds(learned), {}, {})
+    assert not copies(path)
+
+
+def test_no_copy_replaces_another_file(path, own):
+    path.with_name("state.1").write_text("precious")
+    states = []
+    for weights in ("", own, ""):
+        run(path, 1, weights=weights)
+        states.append(path.read_bytes())
+    assert copies(path) == {"state.1": b"precious", "state.2": states[0], "state.3": states[1]}
+
+
+def test_on_a_full_disk_the_old_state_stays_and_copies_do_not_pile_up(path, own):
+    run(path, 1, pool_size=1)
+    old = path.read_bytes()
+    with room_for(len(old) // 2), pytest.raises(InputError, match="old state cannot be kept"):
+        run(path, 1, weights=own)
+    assert (path.read_bytes(), copies(path)) == (old, {})
+    for _ in range(2):  # the copy fits, and the larger pool does not
+        with room_for(len(old)), pytest.raises(InputError, match="not saved: File too large"):
+            run(path, 1, weights=own)
+    assert (path.read_bytes(), copies(path)) == (old, {"state.1": old})
+
+
+class Unseeded(Gru):
+    draws = count()
+
+    def __init__(self):
+        super().__init__()
+        self.head.bias.data += 1e-3 * next(self.draws)
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+@pytest.mark.parametrize("network", ["plug_ins:Gru", f"{__name__}:Unseeded"])
+def test_a_users_network_goes_on_until_weights_are_named(path, network, recorded):
+    learned, _ = run(path, 10, network=network)
+    if not recorded:
+        drop_record(path)
+    image, file = run(path, network=network)
+    assert (members(image), file.displaced, file.upgraded) == (members(learned), {}, {})
+    weights = write_weights(path.with_name("own"), 1, network)
+    assert rounds(run(path, network=network, weights=weights)[0]) == 0
+
+
+@pytest.mark.parametrize("settings", [{"pool_size": 1}, {"method": "paper"}, {"method": "b_aol"}])
+def test_a_state_of_unknown_origin_opens_whole_unless_weights_are_named(
+    path, own, shipped, settings
+):
+    learned, _ = run(path, 20, weights=own, **settings)
+    drop_record(path)
+    old = path.read_bytes()
+    image, file = run(path, **settings)
+    assert (members(image), file.displaced, file.upgraded) == (members(learned), {}, {})
+    _, file = run(path, 1, weights=own, **settings)
+    assert "may have grown from other weights" in file.displaced["image"]
+    assert copies(path) == {"state.1": old}
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+@pytest.mark.parametrize("settings", [{}, {"pool_size": 1}, {"method": "paper"}])
+def test_new_shipped_weights_join_a_full_pool_and_no_member_leaves(
+    path, shipped, settings, recorded
+):
+    settings = {"pool_size": 3, "review_period": 0.1} | settings
+    before, _ = run(path, 25, **settings)
+    assert len(members(before)) == settings["pool_size"]
+    if not recorded:
+        drop_record(path)
+    for seed in (1, 2):
+        write_weights(shipped, seed)
+        image, file = run(path, 1, **settings)
+        assert "join the pool" in file.upgraded["image"]
+        master, new, *others = members(image)
+        assert (new, others) == (digest(load_network().state_dict()), members(before)[1:])
+        assert (master, rounds(image)) == (digest(before.master.snapshot.weights), rounds(before))
+        shares = np.delete(image.ensemble.weights, LINES + PRETRAINED)
+        assert shares == pytest.approx(before.ensemble.weights)
+        before, file = run(path, **settings)
+        assert (members(before), file.upgraded, copies(path)) == (members(image), {}, {})
+
+
+def test_a_method_without_a_pool_goes_on_and_says_that_new_weights_are_unused(path, shipped):
+    learned, _ = run(path, 10, method="lone_master")
+    write_weights(shipped, 1)
+    image, file = run(path, method="lone_master")
+    assert (members(image), "no pool" in file.upgraded["image"]) == (members(learned), True)
+
+
+def test_better_shipped_weights_win_the_blend_and_take_a_rollback(trained, path, shipped):
+    run(path, 1)
+    better = load_network()
+    better.load_state_dict(trained["image"].master.snapshot.weights)
+    save_network(better, "motion", shipped)
+    image, _ = run(path)
+    for frame in numbered(swaying(t / 10) for t in range(60)):
+        step(image, frame)
+        if image.master.restarts:
+            break
+    assert image.ensemble.mixture.best_member == PRETRAINED
+    image.master.train()
+    name, wanted = max(better.state_dict().items(), key=lambda each: each[1].numel())
+    old = image.ensemble.pool.member(PRETRAINED + 1)[name]
+    assert image.master.snapshot.weights[name].dist(wanted) < 0.2 * old.dist(wanted)
+
+
+def test_unrelated_shipped_weights_are_blended_by_their_forecasts(path, shipped):
+    run(path, 10)
+    save_network(build_network("motion"), "motion", shipped)
+    run(path, 1)
+    image, _ = run(path, 10)
+    ensemble, windows = image.ensemble, image.observation.windows
+    lines = line_velocities(windows, image.space.dims)
+    mean = np.tensordot(ensemble.weights, ensemble.expert_forecasts(windows, lines), 1)
+    assert ensemble.weights[LINES + PRETRAINED] > 0.01
+    assert ensemble.mixture(windows, lines) == pytest.approx(mean, abs=1e-6)
+
+
+def test_the_api_warns_of_other_weights_and_its_save_keeps_the_old_state(path, own):
+    run(path, 10)
+    old = path.read_bytes()
+    with pytest.warns(UserWarning, match="image forecasts start from .*own"):
+        predictor = Predictor.load(path, SIZE, weights=own)
+    for _ in range(2):
+        predictor.save(path)
+    assert copies(path) == {"state.1": old}
+    with FORMAT.read(path) as (_, tensors):
+        wanted = load_network("motion", own).state_dict()
+        assert digest(within(tensors, "image/master")) == digest(wanted)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        Predictor.load(path, SIZE, weights=own)
+        Predictor.load(path.with_name("state.1"), SIZE)
+
+
+def test_the_api_tells_of_new_shipped_weights(path, shipped):
+    run(path, 1)
+    write_weights(shipped, 1)
+    with pytest.warns(UserWarning, match="join the pool"):
+        Predictor.load(path, SIZE).save(path)
+    assert (len(members(run(path)[0])), copies(path)) == (3, {})

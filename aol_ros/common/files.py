@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,6 +48,17 @@ def replace_durably(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def keep_copy(path: Path) -> Path:
+    """As NAME.1, or the next number that is free. The same contents are kept only once."""
+    data = path.read_bytes()
+    copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    while os.path.lexists(copy := next(copies)):
+        if copy.is_file() and not copy.is_symlink() and copy.read_bytes() == data:
+            return copy
+    replace_durably(copy, data)
+    return copy
 
 
 def _is_part_of(path: Path, source: Path) -> bool:

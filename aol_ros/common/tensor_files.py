@@ -26,7 +26,7 @@ class Format:
 
     def encode(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> bytes:
         tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-        header = {"format_version": self.version, "sha256": _digest(tensors), **header}
+        header = {"format_version": self.version, "sha256": digest(tensors), **header}
         # One key, because safetensors writes several in random order.
         return save(tensors, {self.key: json.dumps(header)})
 
@@ -41,7 +41,7 @@ class Format:
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
             if header["format_version"] > self.version:
                 raise InputError(f"{path}: saved by a newer aol_ros; upgrade to read it")
-            if "sha256" in header and header["sha256"] != _digest(tensors):
+            if "sha256" in header and header["sha256"] != digest(tensors):
                 raise ValueError("a bit has flipped")
             if not all(tensor.isfinite().all() for tensor in tensors.values()):
                 raise InputError(f"{path}: some weights are not finite")
@@ -61,8 +61,8 @@ def within(tensors: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): each for k, each in tensors.items() if k.startswith(prefix)}
 
 
-def _digest(tensors: dict[str, Tensor]) -> str:
-    digest = sha256()
+def digest(tensors: dict[str, Tensor]) -> str:
+    hashed = sha256()
     for name in sorted(tensors):
-        digest.update(tensors[name].numpy().tobytes())
-    return digest.hexdigest()
+        hashed.update(tensors[name].numpy().tobytes())
+    return hashed.hexdigest()

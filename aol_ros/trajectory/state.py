@@ -9,9 +9,10 @@ from typing import Any
 from torch import Tensor
 
 from aol_ros.common.errors import InputError
-from aol_ros.common.files import replace_durably
+from aol_ros.common.files import keep_copy, replace_durably
 from aol_ros.common.tensor_files import Format, nested, within
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.origins import Origin
 
 FORMAT = Format("aol_ros.state", 1, "a state file of the predictor")
 
@@ -20,21 +21,58 @@ FORMAT = Format("aol_ros.state", 1, "a state file of the predictor")
 class State:
     """A copy, which another thread may write while learning goes on."""
 
-    networks: dict[str, str]
+    origins: dict[str, Origin]
+    upgrades: dict[str, int]
     tensors: dict[str, Tensor]
 
     @classmethod
     def of(cls, forecasters: Mapping[str, Forecaster]) -> "State":
         tensors = nested({space: each.learned() for space, each in forecasters.items()})
-        return cls(_networks(forecasters), {name: each.clone() for name, each in tensors.items()})
+        return cls(
+            {space: _origin(space, each) for space, each in forecasters.items()},
+            {space: each.ensemble.upgrades for space, each in forecasters.items()},
+            {name: each.clone() for name, each in tensors.items()},
+        )
+
+    @classmethod
+    def parse(cls, header: dict[str, Any], tensors: dict[str, Tensor]) -> "State":
+        origins, upgrades = {}, {}
+        for space, network in dict(header["networks"]).items():
+            if "origins" in header:
+                record = header["origins"][space]
+                origins[space] = Origin(network, record["sha256"], record["shipped"])
+                upgrades[space] = record["upgrades"]
+            else:
+                origins[space] = Origin.inferred(network, within(tensors, space))
+                upgrades[space] = 0
+        return cls(origins, upgrades, tensors)
+
+    def header(self) -> dict[str, Any]:
+        networks = {space: each.network for space, each in self.origins.items()}
+        origins = {
+            space: {
+                "sha256": each.sha256,
+                "shipped": each.shipped,
+                "upgrades": self.upgrades[space],
+            }
+            for space, each in self.origins.items()
+        }
+        return {"networks": networks, "origins": origins}
 
 
 class StateFile:
-    """Only ever replaces a file that it has read whole or written itself."""
+    """Only ever replaces a file that it has read whole or written itself.
+
+    One that grew from other weights is copied first.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
+        self.displaced: dict[str, str] = {}  # for each space that was not restored, a message
+        self.upgraded: dict[str, str] = {}  # the same for those whose shipped weights are new
+        self.copy: Path | None = None
         self._known: tuple[int, ...] | None = None
+        self._origins: dict[str, Origin] = {}  # of what is in the file
 
     def __enter__(self) -> "StateFile":
         try:
@@ -57,11 +95,10 @@ class StateFile:
         if (signature := self._signature()) is None:
             return False
         with FORMAT.read(self.path) as (header, tensors):
-            for space, network in _networks(forecasters).items():
-                if (stored := header["networks"][space]) != network:
-                    raise InputError(f"{self.path}: is for network {stored!r}, not {network!r}")
-                forecasters[space].resume(within(tensors, space))
-        self._known = signature
+            state = State.parse(header, tensors)
+            for space, forecaster in forecasters.items():
+                self._resume(state, space, forecaster)
+        self._known, self._origins = signature, state.origins
         return True
 
     def save(self, state: State) -> None:
@@ -69,11 +106,39 @@ class StateFile:
             raise InputError(f"{self.path}: not saved, because something else has put a file there")
         if not all(tensor.isfinite().all() for tensor in state.tensors.values()):
             raise InputError(f"{self.path}: not saved, because some weights are not finite")
+        old = self._origins if self.path.exists() else {}
         try:
-            replace_durably(self.path, FORMAT.encode({"networks": state.networks}, state.tensors))
+            if any(old[k].is_displaced_by(new) for k, new in state.origins.items() if k in old):
+                self.copy = keep_copy(self.path)
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: not saved, because the old state cannot be kept: {error.strerror}"
+            ) from error
+        try:
+            replace_durably(self.path, FORMAT.encode(state.header(), state.tensors))
         except OSError as error:
             raise InputError(f"{self.path}: not saved: {error.strerror}") from error
-        self._known = self._signature()
+        self._known, self._origins = self._signature(), state.origins
+
+    def _resume(self, state: State, space: str, forecaster: Forecaster) -> None:
+        old, new = state.origins[space], _origin(space, forecaster)
+        if old.network != new.network:
+            raise InputError(f"{self.path}: is for network {old.network!r}, not {new.network!r}")
+        if old.is_displaced_by(new):
+            self.displaced[space] = (
+                f"{self.path}: {'grew' if old.sha256 else 'may have grown'} from other weights, so "
+                f"{space} forecasts start from {_named(space, forecaster)[1] or 'the default ones'}"
+                ". A numbered copy is kept before the file is replaced"
+            )
+            return
+        upgrade = old.is_upgraded_by(new)
+        forecaster.resume(within(state.tensors, space), state.upgrades[space], upgrade)
+        if upgrade:
+            self.upgraded[space] = f"The default weights of network {new.network} are new. " + (
+                "They join the pool, beside what was learned"
+                if forecaster.ensemble.pool.size > 1
+                else "This method has no pool for them; reset to start from them"
+            )
 
     def _signature(self) -> tuple[int, ...] | None:
         if not self.path.exists():
@@ -82,8 +147,14 @@ class StateFile:
         return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _networks(forecasters: Mapping[str, Forecaster]) -> dict[str, str]:
-    return {
-        space: each.settings.ground_network if space == "ground" else each.settings.network
-        for space, each in forecasters.items()
-    }
+def _named(space: str, forecaster: Forecaster) -> tuple[str, str]:
+    """The network and the file of its weights."""
+    settings = forecaster.settings
+    if space == "ground":
+        return settings.ground_network, settings.ground_weights
+    return settings.network, settings.weights
+
+
+def _origin(space: str, forecaster: Forecaster) -> Origin:
+    network, weights = _named(space, forecaster)
+    return Origin.of(network, forecaster.pretrained, shipped=not weights)

@@ -55,6 +55,11 @@ class Calibration:
         """(n, horizon, 3) var x, cov xy and var y."""
         return difficulties[:, None, None] ** 2 * self._shapes
 
+    @property
+    def outcomes(self) -> int:
+        """How many it has learned from."""
+        return int(self._written.sum())
+
     def learned(self) -> dict[str, Tensor]:
         return {
             "misses": torch.tensor(self._misses).float(),

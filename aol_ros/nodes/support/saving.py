@@ -36,7 +36,7 @@ class Saver:
         try:
             file = node.cleanups.enter_context(StateFile(Path(path).expanduser()))
             if file.restore(forecasters):
-                node.get_logger().info(f"Going on from {file.path}")
+                self._log_restored(file)
             self._file = file
         except InputError as error:
             self._problem = f"{error}. It is left as it is, and nothing will be saved"
@@ -60,8 +60,21 @@ class Saver:
             done.set_result((False, self._problem or "state_file is not set"))
         return done
 
+    def _log_restored(self, file: StateFile) -> None:
+        log = self._node.get_logger()
+        if resumed := [space for space in self._forecasters if space not in file.displaced]:
+            log.info(f"Going on from {file.path} for {' and '.join(resumed)} forecasts")
+        for message in file.upgraded.values():
+            log.info(message)
+        for message in file.displaced.values():
+            log.warning(message)
+
     def _progress(self) -> list[object]:
-        return [(id(each), each.master.snapshot.rounds) for each in self._forecasters.values()]
+        """The calibration counts too, since it goes on while learning is frozen."""
+        return [
+            (id(each), each.master.snapshot.rounds, each.calibration.outcomes)
+            for each in self._forecasters.values()
+        ]
 
     def _save_if_due(self) -> None:
         due = monotonic() - self._tried_at > self._node.settings[StateSettings].save_period
@@ -82,6 +95,8 @@ class Saver:
                 state, progress, done = self._jobs.popleft()
                 try:
                     self._file.save(state)
+                    if self._file.copy and not self._saves:
+                        self._node.get_logger().info(f"The old state is kept as {self._file.copy}")
                     self._saved, self._problem, self._saves = progress, "", self._saves + 1
                 except InputError as error:
                     self._problem = str(error)
@@ -89,5 +104,9 @@ class Saver:
 
     def _diagnose(self, health: Health) -> None:
         health.values["saves"] = self._saves
+        if self._file and self._file.copy:
+            health.values["old state kept as"] = self._file.copy
+        if self._file and not self._saves:
+            health.warnings += self._file.displaced.values()
         if self._problem:
             health.errors.append(self._problem)

@@ -15,6 +15,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/FeaturesArray.msg
   msg/GroundPrediction.msg
   msg/GroundPredictionArray.msg
+  msg/Person.msg
+  msg/PersonArray.msg
   msg/Prediction.msg
   msg/PredictionArray.msg
   DEPENDENCIES builtin_interfaces std_msgs

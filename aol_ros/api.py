@@ -18,11 +18,9 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import Picture
-from aol_ros.geometry.lens import CameraCalibration
 from aol_ros.people.detections import Detections
-from aol_ros.people.frames import Frame
 from aol_ros.people.settings import DetectorSettings
-from aol_ros.pipeline import Answer, Pipeline
+from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import State, StateFile
@@ -39,17 +37,18 @@ FARTHEST_M = 1e5  # beyond this, float32 would round a position by a centimetre 
 
 @dataclass(frozen=True)
 class ForecastResult:
-    """Forecasts for the n people who were also seen before this frame.
+    """Forecasts for n people: in pixels from their second box, in metres for all who are tracked.
 
     A state is a box in the predictor's `box_format`, or a position x, y in metres.
     """
 
     ids: tuple[str, ...]
-    rows: np.ndarray  # (n,) which of the given boxes or positions each person is
+    rows: np.ndarray  # (n,) which of the given boxes or positions each person is; -1 for none
     times: np.ndarray  # (steps,) seconds after the stamp
     futures: np.ndarray  # (n, steps, 4 or 2) the state at each of those times
     covariances: np.ndarray  # (n, steps, 2, 2) of the box's centre, or of the position
     histories: list[np.ndarray]  # each person's past states, a step apart, ending with the present
+    unseen: np.ndarray  # (n,) seconds since each was last given; always 0 in pixels
 
 
 class Predictor:
@@ -111,7 +110,7 @@ class Predictor:
         if image is not None:
             self._pipeline.add(self._picture(found.stamp_ns, image))
         before = self.notices
-        answer = next(self._pipeline.predict(found), None)
+        answer, *_ = self._pipeline.predict(found)
         for notice in self._pipeline.notices:
             unexpected = not notice.routine or notice is Notice.UNLOCATED
             if unexpected and self._pipeline.notices[notice] > before[notice.name.lower()]:
@@ -153,7 +152,13 @@ class Predictor:
     @property
     def notices(self) -> Counter[str]:
         """How many frames or rows were set aside so far, by cause."""
-        return Counter({notice.name.lower(): n for notice, n in self._pipeline.notices.items()})
+        return Counter(
+            {
+                notice.name.lower(): n
+                for notice, n in self._pipeline.notices.items()
+                if notice is not Notice.UNCALIBRATED
+            }
+        )
 
     def _detections(
         self, stamp: float, boxes: Any, positions: Any, ids: Any, scores: Any
@@ -175,7 +180,7 @@ class Predictor:
         )
         names = [""] * count if ids is None else _column("ids", ids, count, object)
         found = Detections(_stamp_ns(stamp), tuple(map(_id, names)), boxes, scores)
-        fixed_frame = self._pipeline.locator.settings.fixed_frame
+        fixed_frame = self._pipeline.perception.robot.settings.fixed_frame
         return replace(found, points=points, frame_id=fixed_frame, rows=np.arange(count))
 
     def _picture(self, stamp_ns: int, image: np.ndarray) -> Picture:
@@ -184,22 +189,24 @@ class Predictor:
             raise InputError(
                 f"image must be (height, width, 3) of uint8, not {image.shape} of {image.dtype}"
             )
-        self._pipeline.add(CameraCalibration(size := ImageSize(*image.shape[1::-1])))
-        return Picture(stamp_ns, image, size.width / (self._pipeline.size or size).width)
+        cameras, size = self._pipeline.perception.cameras, ImageSize(*image.shape[1::-1])
+        cameras.size = cameras.size or size
+        return Picture(stamp_ns, image, size.width / cameras.size.width)
 
-    def _result(self, answer: Answer | None, in_pixels: bool) -> ForecastResult:
-        space = self._pipeline.forecasters["image" if in_pixels else "ground"].space
-        times = space.ahead.round(3)
-        if answer is None:
+    def _result(self, answer: Result, in_pixels: bool) -> ForecastResult:
+        times = self._pipeline.forecasters["image" if in_pixels else "ground"].space.ahead.round(3)
+        if isinstance(answer, InPixels):
+            found, to_format = answer.frame.detections, self._from_centres
+            ids, rows = found.ids, found.rows
+        elif isinstance(answer, InMetres):
+            people, to_format = answer.people, np.eye(2, dtype=np.float32)
+            ids, rows = people.ids, np.where(people.unseen > 0, -1, people.rows["row"])
+        else:  # the frame was skipped
             nobody = np.empty((0, len(times), 2), dtype=np.float32)
-            return ForecastResult(
-                (), np.empty(0, int), times, nobody, nobody[..., None].repeat(2, -1), []
-            )
-        frame, forecasts = answer
-        people = frame.detections if isinstance(frame, Frame) else frame
-        assert people.rows is not None
-        row_of = dict(zip(people.ids, people.rows.tolist(), strict=True))
-        to_format = self._from_centres if in_pixels else np.eye(2, dtype=np.float32)
+            spreads = nobody[..., None].repeat(2, axis=-1)
+            return ForecastResult((), np.empty(0, int), times, nobody, spreads, [], np.empty(0))
+        forecasts = answer.forecasts
+        row_of = dict(zip(ids, () if rows is None else rows.tolist(), strict=True))
         return ForecastResult(
             ids=forecasts.ids,
             rows=np.array([row_of[name] for name in forecasts.ids], dtype=int),
@@ -207,6 +214,7 @@ class Predictor:
             futures=forecasts.futures @ to_format,
             covariances=forecasts.covariances[..., [[0, 1], [1, 2]]],
             histories=[history @ to_format for history in forecasts.histories],
+            unseen=np.zeros(len(forecasts.ids)) if forecasts.unseen is None else forecasts.unseen,
         )
 
 

@@ -4,20 +4,21 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
-from aol_ros.geometry.camera_path import STEPS_KEPT, CameraStep, Picture
-from aol_ros.geometry.lens import CameraCalibration, Lens
+from aol_ros.geometry.camera_path import STEPS_KEPT, CameraPath, CameraStep, Picture
+from aol_ros.geometry.lens import CameraCalibration
 from aol_ros.geometry.transforms import Transform
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
-from aol_ros.people.locator import Locator
+from aol_ros.people.people import People
+from aol_ros.people.perception import Perception
 from aol_ros.people.positions import Positions
 from aol_ros.people.settings import DetectorSettings, GroundSettings
-from aol_ros.people.tracker import Tracker
 from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.ground.everyone import for_everyone
 
 if TYPE_CHECKING:  # tracking alone loads neither torch nor OpenCV
     from aol_ros.geometry.camera_motion import MotionEstimator
@@ -26,7 +27,20 @@ if TYPE_CHECKING:  # tracking alone loads neither torch nor OpenCV
 # Detections drive the pipeline. The other inputs improve its answers, and are never waited for.
 CameraInput = CameraCalibration | Transform | CameraStep | Picture
 Input = Detections | CameraInput
-Answer = tuple[Frame | Positions, Forecasts]
+
+
+class InPixels(NamedTuple):
+    frame: Frame
+    forecasts: Forecasts
+
+
+class InMetres(NamedTuple):
+    people: People
+    forecasts: Forecasts
+
+
+Result = Frame | InPixels | InMetres | People
+R = TypeVar("R", bound=Result)
 
 
 class Pipeline:
@@ -41,31 +55,32 @@ class Pipeline:
     ) -> None:
         self.forecasters = forecasters or {}
         self.notices: Counter[Notice] = Counter()
-        self.tracker = Tracker(detector or DetectorSettings(), self.notices)
-        self.tracker_3d = Tracker(self.tracker.settings, self.notices)
-        self.locator = Locator(ground or GroundSettings(), self.notices)
-        self.size = self._given_size = size
-        self.lens: Lens | None = None
+        self.perception = Perception(
+            detector or DetectorSettings(), ground or GroundSettings(), size, self.notices
+        )
         self._motion: deque[CameraStep] = deque(maxlen=STEPS_KEPT)
+        self._camera_path = CameraPath()
         self._latest = Detections.none()
 
-    def predict(self, found: Detections, range_boxes: bool = True) -> Iterator[Answer]:
-        """The answer in pixels, then that in metres, each as soon as it can be published."""
+    def predict(self, found: Detections) -> Iterator[Result]:
+        """Yields each result as soon as it can be published: pixels, metres, then the people."""
         image, ground = self.forecasters.get("image"), self.forecasters.get("ground")
         if found.points is None:
-            # Keep the boxes of people, and give each an id.
-            frame = self.track(found)
+            # Keep the boxes of people, and tell who is in each.
+            frame = self._identify(found)
             # Forecast the boxes.
-            if image:
-                yield frame, image.predict(frame)
-            # Work out where each person stands, from their box, the calibration and TF.
-            positions = self.locate(frame) if ground and range_boxes else None
+            yield InPixels(frame, image.predict(frame)) if image else frame
+            # Update each person's position from their box, the calibration and TF.
+            located = self.perception.locate_boxes()
         else:
-            # A 3D detector has measured where they stand.
-            positions = self.locate_3d(found)
-        # Forecast the positions.
-        if ground and positions:
-            yield positions, ground.predict(positions)
+            # Update each person's position from their depth.
+            located = self.perception.locate_points(found)
+        # Those who were not measured coast on, and those who are gone are let go.
+        people = self.perception.people(found.number)
+        # Forecast everyone's position.
+        if ground and located:
+            yield InMetres(people, for_everyone(ground.predict(people.measurements), people))
+        yield people
 
     def learn(self, train: bool = True) -> None:
         """Score earlier forecasts on the latest detections, and train when a round is due.
@@ -80,41 +95,23 @@ class Pipeline:
     def add(self, new: CameraInput) -> None:
         match new:
             case Transform():
-                self.locator.transforms.add(new)
+                if notice := self.perception.robot.transforms.add(new):
+                    self.notices[notice] += 1
             case CameraCalibration():
-                self.size = self._given_size or new.size or self.size
-                self.lens = new.lens or self.lens
+                self.perception.cameras.calibrate(new)
             case CameraStep():
-                self._motion.append(new)
+                if self._camera_path.add(new):
+                    self._motion.append(new)
+                else:
+                    self.notices[Notice.MOTION_REFUSED] += 1
             case Picture():
                 boxes, boxes_ns = self._latest.boxes, self._latest.stamp_ns
                 if step := self.motion_estimator.measure(new, boxes, boxes_ns):
-                    self._motion.append(step)
-
-    def track(self, found: Detections) -> Frame:
-        frame = self.tracker.update(found, self.size)
-        if self._motion and not frame.skipped:
-            frame = replace(frame, motion=tuple(self._motion))
-            self._motion.clear()
-        self._latest = frame.detections
-        return frame
-
-    def locate(self, frame: Frame) -> Positions | None:
-        """None for a skipped message, and until the camera's calibration is known."""
-        if frame.skipped or not self.lens:
-            return None
-        return self.locator.from_boxes(frame, self.lens)
-
-    def locate_3d(self, found: Detections) -> Positions | None:
-        return self.locator.from_points(found, self.tracker_3d, self.lens)
-
-    def apply_settings(self, detector: DetectorSettings, ground: GroundSettings) -> None:
-        self.tracker.settings = self.tracker_3d.settings = detector
-        self.locator.settings = ground
+                    self.add(step)
 
     @property
     def classes_seen(self) -> set[str]:
-        return self.tracker.filter.classes_seen | self.tracker_3d.filter.classes_seen
+        return {name for each in self.perception.trackers for name in each.filter.classes_seen}
 
     @cached_property
     def motion_estimator(self) -> "MotionEstimator":
@@ -122,27 +119,28 @@ class Pipeline:
 
         return MotionEstimator()
 
-    # Whole recordings
-
-    def run(self, recording: Iterable[Input]) -> Iterator[Answer]:
-        for found in self._detections(recording):
-            yield from self.predict(found)
-            self.learn()
-
-    def frames(self, recording: Iterable[Input]) -> Iterator[Frame]:
-        """The tracked boxes, without forecasts."""
-        return (each for each in map(self.track, self._detections(recording)) if not each.skipped)
-
-    def positions(self, recording: Iterable[Input]) -> Iterator[Positions]:
-        """Where people stand, without forecasts."""
-        for found in self._detections(recording):
-            in_3d = found.points is not None
-            if positions := self.locate_3d(found) if in_3d else self.locate(self.track(found)):
-                yield positions
-
-    def _detections(self, recording: Iterable[Input]) -> Iterator[Detections]:
+    def run(self, recording: Iterable[Input], kind: type[R]) -> Iterator[R]:
+        """Play a whole recording, learning as it goes. Yields the results of this kind."""
         for new in recording:
             if isinstance(new, Detections):
-                yield new
+                yield from (result for result in self.predict(new) if isinstance(result, kind))
+                self.learn()
             else:
                 self.add(new)
+
+    def frames(self, recording: Iterable[Input]) -> Iterator[Frame]:
+        """The tracked boxes, from a pipeline that has no forecasters."""
+        return (frame for frame in self.run(recording, Frame) if not frame.skipped)
+
+    def positions(self, recording: Iterable[Input]) -> Iterator[Positions]:
+        """What its forecaster in metres would be given."""
+        return (people.measurements for people in self.run(recording, People) if people.ground)
+
+    def _identify(self, found: Detections) -> Frame:
+        frame = self.perception.identify(found)
+        if not frame.skipped:
+            if self._motion:
+                frame = replace(frame, motion=tuple(self._motion))
+                self._motion.clear()
+            self._latest = frame.detections
+        return frame

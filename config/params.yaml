@@ -32,6 +32,8 @@
     fixed_frame: "odom"
     # The first of these in TF lies on the ground; failing that, the fixed frame does
     base_frames: ["base_footprint", "base_link"]
+    # Use camera_info for the boxes even if they name another frame
+    ignore_frame_id: false
     # The detector looks at rectified images
     rectified: false
     # The mean height of people's boxes [m]; 0.5 to 2.5
@@ -62,7 +64,7 @@
     history: 1.5
     # The same for the ground network [s]; 0.2 to 3.2
     ground_history: 3.2
-    # A track unseen for longer starts anew [s]; 0.25 to 1.5
+    # After a longer gap, a track in pixels starts anew, and nothing is learned across it [s]; 0.25 to 1.5
     max_gap: 0.5
     # Boxes that score less are forecast but never learned from; 0 to 1000
     min_confidence: 0.5

@@ -20,6 +20,7 @@ INPUTS = {
     "detections_3d": "vision_msgs/Detection3DArray or yolo_msgs/DetectionArray, if there is depth",
 }
 OUTPUTS = {
+    "people": "aol_ros/PersonArray",
     "predictions": "aol_ros/PredictionArray",
     "ground_predictions": "aol_ros/GroundPredictionArray",
     "forecast_cloud": "sensor_msgs/PointCloud2, for Nav2's collision monitor",

@@ -15,3 +15,6 @@ float32[] motion
 # `values` and `mid_level` of the busiest part of the image (2816). Empty for a person, and
 # wherever `motion` is.
 float32[] close_up
+
+# The person's serial, as in Person. When it changes, the id has passed to someone else. 0 if unknown.
+uint64 serial

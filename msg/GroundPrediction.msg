@@ -1,6 +1,6 @@
 # Where one person's feet are expected to be, in metres in the frame of the GroundPredictionArray.
 
-# The same id as in `predictions`, unless the position comes from 3D detections.
+# The same id as in `people` and `predictions`.
 string id
 
 # Element i is for header.stamp + (i + 1) * step of the GroundPredictionArray.
@@ -21,3 +21,6 @@ float32[] var_z
 float32[] history_x
 float32[] history_y
 float32[] history_z
+
+# Seconds since the person was last measured. Above 0, the present position is an extrapolation too.
+float32 unseen

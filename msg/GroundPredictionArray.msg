@@ -1,7 +1,8 @@
 # The answer, in metres, to one detections message. An empty message gets one too. A skipped
 # message, such as one that came late, gets none.
 
-# The stamp of that message, and the fixed frame. Without TF, the frame is the camera's.
+# The newest stamp of `detections` or `detections_3d`, and the fixed frame. While TF does not reach
+# that frame, this is the robot's base frame or, without that too, the camera's.
 std_msgs/Header header
 
 # True if that frame has a camera's optical axes (x right, y down, z forward) and not z up.
@@ -10,7 +11,7 @@ bool optical
 # Seconds between consecutive elements of each prediction's arrays.
 float32 step
 
-# One for each person who has been located at least twice.
+# One for each tracked person, from first sight, and also while they are not seen.
 GroundPrediction[] predictions
 
 # The pool member with the most weight in these forecasts. Member 0 is the master's latest weights;

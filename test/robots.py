@@ -8,8 +8,8 @@ from helpers import SIZE, seen
 from scipy.spatial.transform import Rotation
 
 from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.mounting import OPTICAL_AXES
 from aol_ros.geometry.transforms import Transform
-from aol_ros.people.locator import OPTICAL_AXES
 from aol_ros.recordings.shots import BASE, CAMERA, FIXED, Shot
 
 MATRIX = np.array([[450.0, 0, 320], [0, 450, 240], [0, 0, 1]])

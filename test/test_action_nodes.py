@@ -1,11 +1,14 @@
 import csv
 import signal
+from itertools import count
 
 import numpy as np
 import pytest
 from aol_ros.msg import ActionArray, Features, FeaturesArray
 from cv_bridge import CvBridge
 from helpers import aol, seen
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from ros_helpers import detections_message, header
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
@@ -71,6 +74,35 @@ def test_people_take_turns_within_the_budget_and_stale_images_are_dropped(probe,
     assert len(found) < 50
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0
+
+
+def test_features_go_by_the_predictors_people_and_on_without_them(probe, inception):
+    found, times = probe.listen(FeaturesArray, "features"), count(1, 0.1)
+    probe.start("node", "predictor", frozen=True, classes="all")
+    probe.start("node", "features", classes="cat")  # so that each finds someone else
+    images, detections = (
+        probe.connect(Image, "image"),
+        probe.connect(Detection2DArray, "detections"),
+    )
+
+    def shows(*names):
+        seconds = next(times)
+        message = detections_message(seen(seconds, tom=(80, 120, 50, 150), rex=(200, 120, 50, 140)))
+        for detection, name in zip(message.detections, ("cat", "dog"), strict=True):
+            detection.results[0].hypothesis.class_id = name
+        detections.publish(message)
+        images.publish(picture(seconds))
+        probe.pause(0.2)
+        return len(found) > 3 and {
+            s.id for m in found[-3:] for s in m.subjects[1:] if s.serial
+        } == {*names}
+
+    for label, names in (("deactivate", ("tom", "rex")), ("activate", ("tom",))):
+        probe.until(lambda names=names: shows(*names))
+        assert probe.call(
+            ChangeState, "predictor/change_state", transition=Transition(label=label)
+        ).success
+    probe.until(lambda: shows("tom", "rex"))
 
 
 def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):

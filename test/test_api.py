@@ -185,16 +185,25 @@ def test_nan_and_stamps_that_go_back_are_handled_as_by_the_node(kind, row):
         assert result.covariances.shape == (*result.futures.shape[:2], 2, 2)
         return result.rows.tolist()
 
-    assert (ask(10, row), ask(10.1, row)) == ([], [0])
+    first = [0] if kind == "positions" else []  # in metres, a person counts from first sight
+    assert (ask(10, row), ask(10.1, row)) == (first, [0])
     with pytest.warns(UserWarning, match="skipped"):
         assert ask(10.2, np.full(len(row), np.nan), row) == [1]
     with pytest.warns(UserWarning, match="not later than the one before"):
         assert ask(10.1, row) == []
     assert ask(10.3, row) == [0]
     with pytest.warns(UserWarning, match="jumps back"):
-        assert (ask(1, row), ask(1.1, row)) == ([], [0])
+        assert (ask(1, row), ask(1.1, row)) == (first, [0])
     assert (predictor.notices["stale"], predictor.notices["jump_back"]) == (1, 1)
-    assert predictor.predict(1.2, **{kind: []}).ids == ()
+    assert predictor.predict(1.2, **{kind: []}).rows.tolist() == [-1] * len(first)
+
+
+def test_someone_who_is_missed_in_metres_goes_on_and_is_marked_as_unseen():
+    predictor = Predictor()
+    for time in np.arange(25) / 10:
+        result = predictor.predict(time, positions=[[time, 2]] * int(time < 1.95))
+    assert (result.rows.tolist(), result.unseen) == ([-1], pytest.approx([0.5]))
+    assert result.futures[0, 4] == pytest.approx((3.4, 2), abs=0.05)
 
 
 def test_it_learns_the_same_inside_a_detectors_inference_mode():

@@ -4,6 +4,7 @@ import re
 import pytest
 from helpers import aol
 
+from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.video import Video
@@ -31,5 +32,5 @@ def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
 
 def test_the_demos_street_has_the_calibration_and_tf_that_rviz_needs(tmp_path):
     aol("demo", "--seconds", 0.5, "--bag", tmp_path / "street")
-    recording = Pipeline().positions(BagRecording(tmp_path / "street", metres=True))
+    recording = Pipeline().run(BagRecording(tmp_path / "street", metres=True), People)
     assert {(each.ground.frame, len(each.ids) > 3) for each in recording} == {("odom", True)}

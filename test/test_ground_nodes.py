@@ -9,7 +9,7 @@ from helpers import SIZE, aol
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from robots import Robot, slalom
-from ros_helpers import header
+from ros_helpers import detections_message, header
 from sensor_msgs.msg import CameraInfo, PointCloud2
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import (
@@ -66,6 +66,11 @@ class Stack:
         probe.until(lambda: all(each.get_subscription_count() for each in self.inputs.values()))
         probe.pause(0.5)
 
+    def send(self, message):
+        answered = len(self.metres)
+        self.inputs["detections"].publish(message)
+        self.probe.until(lambda: len(self.metres) > answered)
+
     def play(self, bag, topics=INPUTS):
         for connection, _, data in Bag(bag).messages([f"/{topic}" for topic in topics]):
             answered = len(self.pixels)
@@ -94,18 +99,21 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
 
     assert [m.header.stamp for m in stack.metres] == [m.header.stamp for m in stack.pixels]
     assert {m.header.frame_id for m in stack.metres + clouds + grids} == {"odom"}
-    (bob,) = stack.metres[-1].predictions
+    bob, ann = stack.metres[-1].predictions
+    assert (bob.unseen, ann.unseen) == pytest.approx((0, 0.5))
     assert len(bob.x) * stack.metres[-1].step >= 3
     assert (bob.x[9], bob.y[9], bob.z[9]) == pytest.approx((*walker(5.9)[:2], 0), abs=0.35)
     assert 0 < bob.var_y[0] < bob.var_y[-1]
     aol("predict", drive, "--ground", "--frozen", "--out", tmp_path / "out.csv")
-    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))[-len(bob.x) :]
-    assert [float(row["y"]) for row in rows] == pytest.approx(list(bob.y), abs=2e-3)
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))[-2 * len(bob.x) :]
+    assert [float(row["y"]) for row in rows] == pytest.approx([*bob.y, *ann.y], abs=2e-3)
+    assert (rows[0]["unseen"], rows[-1]["unseen"]) == ("0.000", "0.500")
 
     assert len(clouds) == len(TIMES)
     points = np.frombuffer(clouds[-1].data, "<f4").reshape(clouds[-1].width, 4)
-    assert points[points[:, 3] == 1].mean(axis=0) == pytest.approx(
-        (bob.x[4], bob.y[4], 0.3, 1), abs=0.05
+    rings = points[points[:, 3] == 1].reshape(2, 8, 4).mean(axis=1)
+    assert rings == pytest.approx(
+        np.array([(bob.x[4], bob.y[4], 0.3, 1), (6, -1, 0.3, 1)]), abs=0.15
     )
 
     def cost(x, y, grid=grids[-1]):
@@ -113,8 +121,15 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
         return grid.data[int((y - origin.y) / cell) * grid.info.width + int((x - origin.x) / cell)]
 
     assert 100 > cost(*walker(3.9)[:2]) > cost(*walker(5.9)[:2]) > 10
-    assert cost(*walker(2)[:2]) == 0
-    probe.until(lambda: not any(grids[-1].data), seconds=5)  # Nav2 would keep the last for ever
+    assert cost(*walker(2)[:2]) < 5 < 50 < cost(6, -1)
+    probe.until(lambda: not any(grids[-1].data))  # Nav2 would keep the last for ever
+    faint = {m.id: m.color.a for m in markers[-1].markers if m.ns == "people"}
+    assert min(faint.values()) < 0.5 < max(faint.values())
+    for seconds in np.arange(40, 52) / 10:  # Bob goes on, until Ann has been let go
+        found = Robot().shot(seconds, slalom(2.9), bob=walker(3.9)).detections
+        stack.send(detections_message(found))
+    (bob,) = stack.metres[-1].predictions
+    probe.until(lambda: markers[-1].markers[-1].header == stack.metres[-1].header)
 
     shown, colours = {}, set()
     for array in markers:
@@ -127,7 +142,7 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
     left = {ns: marker for (ns, _), marker in shown.items() if marker.action != Marker.DELETE}
     assert (len(shown), len(colours)) == (2 * len(left), 2)
     assert all(marker.lifetime.sec for marker in left.values())
-    assert left["labels"].text == "bob wave 90%"
+    assert any(marker.text == "bob wave 90%" for array in markers for marker in array.markers)
     assert left["people"].pose.position.y == pytest.approx(bob.history_y[-1])
     assert left["forecast"].colors[0].a > 5 * left["forecast"].colors[-1].a
 
@@ -136,9 +151,9 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
     clouds = probe.listen(PointCloud2, "forecast_cloud")
     stack = Stack(probe, train_period=0.02)
     stack.play(drive, ["camera_info", "detections"])
-    (bob,) = stack.metres[-1].predictions
+    bob, *_ = stack.metres[-1].predictions
     assert (stack.metres[-1].header.frame_id, stack.metres[-1].optical) == ("camera", True)
-    assert (bob.history_z[-1], bob.var_y[0]) == pytest.approx((3.3, 0), abs=0.4)
+    assert (bob.history_z[-1], bob.var_y[0]) == pytest.approx((3.7, 0), abs=0.2)
     _, message, values = stack.report()
     assert "No TF from 'camera' to 'odom'" in message
     assert (values["input no_tf"], values["ground training steps"]) == ("30", "0")
@@ -153,7 +168,7 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
     stack.play(drive)
     again = stack.metres[-len(TIMES) :]
     assert {m.header.frame_id for m in again} == {"odom"}
-    assert (len(again[0].predictions), len(again[1].predictions)) == (0, 2)
+    assert [len(each.history_x) for each in again[0].predictions] == [1, 1]
     assert again[0].training_rounds >= rounds > 0
     values = stack.report()[2]
     assert (values["input jump_back"], values["input no_tf"], values["failures"]) == (
@@ -162,13 +177,13 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
         "0",
     )
 
-    stack.inputs["detections"].publish(Detection2DArray(header=header(4 * 10**9)))
-    probe.until(lambda: clouds[-1].header.stamp.sec == 4)
+    stack.inputs["detections"].publish(Detection2DArray(header=header(7 * 10**9)))
+    probe.until(lambda: clouds[-1].header.stamp.sec == 7)
     assert clouds[-1].width == 0
 
 
 @pytest.mark.parametrize("producer", ["depthai", "boxes in metres"])
-def test_3d_detections_are_tracked_and_take_the_place_of_boxes(probe, drive, producer):
+def test_3d_detections_are_tracked_without_ids(probe, drive, producer):
     stack = Stack(probe, classes=15, use_sim_time=True)  # with no /clock, which holds nothing up
     publisher = probe.connect(Detection3DArray, "detections_3d")
     stack.play(drive, ["tf_static", "tf"])
@@ -188,8 +203,7 @@ def test_3d_detections_are_tracked_and_take_the_place_of_boxes(probe, drive, pro
             Detection3DArray(header=header(round(seconds * 1e9)), detections=[no_depth, found])
         )
         probe.pause(0.02)
-    stack.play(drive, ["camera_info", "detections"])
-    assert len(stack.metres) == len(TIMES)
+    probe.until(lambda: len(stack.metres) == len(TIMES))
     (person,) = stack.metres[-1].predictions
     assert (person.history_x[-1], person.history_y[-1]) == pytest.approx((8, 1.9), abs=1e-3)
     assert (person.x[9], person.y[9]) == pytest.approx((8, 3.9), abs=0.3)

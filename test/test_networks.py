@@ -29,9 +29,7 @@ def swing(name):
     if name != "ground":
         return SWING
     seen = [frame.detections for frame in SWING]
-    return [
-        Positions(d.number / 10, d.stamp_ns, d.ids, d.boxes[:, :2] / 60, d.scores) for d in seen
-    ]
+    return [Positions(d.number / 10, d.ids, d.boxes[:, :2] / 60, d.scores) for d in seen]
 
 
 def posed(detections, lean):

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.messages.predictions import to_forecasts
-from aol_ros.pipeline import Pipeline
+from aol_ros.pipeline import InPixels, Pipeline
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 
@@ -55,7 +55,7 @@ def test_the_node_answers_as_the_core_does_with_the_size_from_camera_info(probe,
     core = Pipeline({"image": Forecaster(network, ForecasterSettings(frozen=True))}, size=SIZE)
     for time in np.arange(10, 30) / 10:
         answer = node.ask(swaying(time))
-        ((_, expected),) = core.run([swaying(time)])
+        ((_, expected),) = core.run([swaying(time)], InPixels)
     received = to_forecasts(answer)
     assert answer.step == pytest.approx(0.1)
     assert received.covariances == pytest.approx(expected.covariances, rel=1e-3, abs=1e-3)

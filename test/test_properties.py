@@ -19,7 +19,7 @@ from aol_ros.messages.predictions import PredictionWriter, to_forecasts
 from aol_ros.messages.types import DETECTIONS, typestore
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import GroundSettings
-from aol_ros.pipeline import Pipeline
+from aol_ros.pipeline import InMetres, InPixels, Pipeline
 from aol_ros.trajectory.ensemble.blend import ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Ensemble
 from aol_ros.trajectory.ensemble.mixture import LINES
@@ -40,7 +40,7 @@ MOTION, GROUND = load_network(), load_network("ground")
 @seeded
 @given(st.lists(st.tuples(st.floats(0.002, 0.2), st.booleans()), min_size=2, max_size=60), seeds)
 def test_resampling_is_linear_interpolation_of_the_sightings(frames, seed):
-    rng, tracks = np.random.default_rng(seed), Tracks(1.5, 1.5, 2, lambda last, *_: last[:, 0] > 9)
+    rng, tracks = np.random.default_rng(seed), Tracks(1.5, 1.5, 2, confident=1)
     times, values, now = [], [], 0.0
     for step, hidden in frames:
         now += step
@@ -129,7 +129,7 @@ def test_no_messages_give_a_forecast_that_is_not_finite(messages, in_order):
     pipeline = Pipeline(forecasters, ground=GroundSettings("base_link"))
     if in_order:
         messages = [replace(m, stamp_ns=count * 10**8) for count, m in enumerate(messages, start=1)]
-    for _, forecasts in pipeline.run([*Robot().shot(0).inputs(), *messages]):
+    for _, forecasts in pipeline.run([*Robot().shot(0).inputs(), *messages], InPixels | InMetres):
         assert len(set(forecasts.ids) - {""}) == len(forecasts.ids)
         assert np.isfinite(forecasts.futures).all()
         assert np.isfinite(forecasts.covariances).all()

@@ -17,6 +17,9 @@ from aol_ros.benchmarks.splicing import splice
 from aol_ros.benchmarks.tracking import errors_against_labels, match
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import CameraStep
+from aol_ros.people.detections import Detections
+from aol_ros.people.people import People
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.datasets import Stream
 from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.kitti_labels import read_labels
@@ -159,11 +162,11 @@ WALK = np.array([(0.1 * frame - 2, 20) for frame in range(45)])
 def kitti(folder, places, estimates):
     """Both are (frames, people, 2). Gives the protocol and the estimated positions."""
     write_drive(folder, places)
-    rows = [(n + 1, who, *estimates[n, who]) for n, who in np.ndindex(estimates.shape[:2])]
-    located = [
-        replace(each, ground=replace(each.ground, centre=tuple(car)))
-        for each, car in zip(to_positions(np.array(rows), 0.1), CAR, strict=True)
-    ]
+    names, located, pipeline = tuple(map(str, range(places.shape[1]))), [], Pipeline()
+    for n, points in enumerate(np.pad(estimates, [(0, 0), (0, 0), (0, 1)])):
+        found = Detections(n * 10**8, names, np.ones((len(names), 4)), np.ones(len(names)))
+        found = replace(found, points=points, frame_id="odom", number=n + 1)
+        located += pipeline.run([found], People)
     frames = Stream("", folder / "gt.csv", 10, ImageSize(1242, 375)).frames()
     drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")
     return KittiProtocol(read_labels(folder / "label_people.txt"), drive, frames, located), located
@@ -172,7 +175,7 @@ def kitti(folder, places, estimates):
 def test_kittis_range_error_is_relative_and_counts_only_people_within_30_m(tmp_path):
     places = np.stack([WALK, CAR + np.array([-9, 29])], axis=1)
     protocol, _ = kitti(tmp_path, places, CAR[:, None] + 0.92 * (places - CAR[:, None]))
-    assert protocol.range_errors == pytest.approx([0.08] * 45, abs=1e-4)
+    assert protocol.range_errors == pytest.approx([0.08] * 45, abs=2e-4)
     assert len(protocol) == 45 - 10 - 20
 
 
@@ -180,7 +183,9 @@ def test_kitti_scores_the_place_two_seconds_ahead_against_the_label_and_the_esti
     protocol, located = kitti(tmp_path, WALK[:, None], np.add(WALK, (0, 0.4))[:, None])
 
     def answer(now):
-        future = [now.points[0] + (1.15 * t, 0) for t in METRES_AHEAD_S]  # 0.3 m too far at 2 s
+        future = [
+            now.measurements.points[0] + (1.15 * t, 0) for t in METRES_AHEAD_S
+        ]  # 0.3 m too far at 2 s
         variance = 0.056 if now.number < 14 else 0.053  # 0.5 squared / 4.605 = 0.0543
         return now, forecasts({"0": future}, variance=variance)
 

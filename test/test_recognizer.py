@@ -89,6 +89,14 @@ def test_a_whole_clip_is_labelled_by_an_action_that_was_over_before_its_end(mode
     assert (label, confidence > 0.9) == ("wave", True)
 
 
+def test_an_id_that_has_passed_to_someone_else_takes_no_label_along(model):
+    labeller = Labeller(model, LabellerSettings())
+    for frame, x in enumerate(clip("wave", 5, 30).features):
+        (before,) = labeller.step(frame / 15, {"7": x}, {"7": 1})
+    (after,) = labeller.step(2, {"7": TYPICAL["sit"]}, {"7": 2})
+    assert (before.label, after.observed, after.label != "wave") == ("wave", 0, True)
+
+
 def test_subjects_are_forgotten_after_a_gap_or_a_jump_back(model):
     labeller, x = Labeller(model, LabellerSettings()), TYPICAL["sit"]
 

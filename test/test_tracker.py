@@ -10,6 +10,7 @@ from aol_ros.common.sizes import MAX_PEOPLE
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings
 from aol_ros.people.tracker import Tracker
+from aol_ros.pipeline import Pipeline
 
 
 @pytest.fixture
@@ -59,14 +60,16 @@ def test_someone_whom_the_detector_missed_gets_no_box_but_keeps_their_id(notices
     assert [track(found, SIZE).ids for found in frames] == [("1",)] * 5 + [()] * 2 + [("1",)] * 2
 
 
-def test_boxes_that_repeat_their_score_while_a_tracker_coasts_are_not_learned(notices):
-    track = tracking(DetectorSettings(), notices)
+def test_boxes_that_repeat_their_score_while_a_tracker_coasts_are_not_learned():
+    pipeline = Pipeline(size=SIZE)
+
+    def track(found):
+        return next(pipeline.frames([found])).detections
+
     scores = [0.81, 0.83, 0.8, 0.86, 0.84, 0.84, 0.84, 0.9]
-    learnable = [
-        track(seen(1 + t, s, a=walker(0)), SIZE).scores[0] > 0 for t, s in enumerate(scores)
-    ]
+    learnable = [track(seen(1 + t, s, a=walker(0))).scores[0] > 0 for t, s in enumerate(scores)]
     assert learnable == [True] * 5 + [False] * 2 + [True]
-    assert all(track(seen(10 + t, 0.9, b=walker(0)), SIZE).scores[0] == 0.9 for t in range(9))
+    assert all(track(seen(10 + t, 0.9, b=walker(0))).scores[0] == 0.9 for t in range(9))
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def builder():
 @pytest.fixture
 def observe(builder):
     pipeline = Pipeline(size=SIZE)
-    return lambda detections: builder.observe(pipeline.track(detections))
+    return lambda detections: builder.observe(next(pipeline.predict(detections)))
 
 
 def seconds_known(observation):

@@ -17,6 +17,7 @@ class Subject:
     recognizer: Recognizer
     first_seen: float
     last_seen: float = 0.0
+    serial: int = 0
     history: FrameHistory = field(default_factory=FrameHistory)
     probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
 
@@ -27,8 +28,17 @@ class Labeller:
         self._subjects: dict[str, Subject] = {}
         self._time = -np.inf
 
-    def step(self, time: float, features: Mapping[str, np.ndarray]) -> list[ActionLabel]:
-        """Features that come late or twice are ignored; a jump back starts afresh."""
+    def step(
+        self,
+        time: float,
+        features: Mapping[str, np.ndarray],
+        serials: Mapping[str, int] | None = None,
+    ) -> list[ActionLabel]:
+        """Features that come late or twice are ignored; a jump back starts afresh.
+
+        A subject whose serial has changed is someone else, and starts afresh too.
+        """
+        serials = serials or {}
         if jumped_back(time - self._time):
             self._subjects, self._time = {}, -np.inf
         if time > self._time:
@@ -37,8 +47,11 @@ class Labeller:
                 name: subject
                 for name, subject in self._subjects.items()
                 if time - subject.last_seen <= self.settings.max_gap
+                and serials.get(name, subject.serial) == subject.serial
             }
             self._observe(features)
+            for name in features:
+                self._subjects[name].serial = serials.get(name, 0)
         return [self._label(name, subject) for name, subject in self._subjects.items()]
 
     def _observe(self, features: Mapping[str, np.ndarray]) -> None:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.datasets import video_streams
 from aol_ros.recordings.tables import read_table
 from aol_ros.trajectory.forecasts import Forecasts
@@ -25,14 +26,13 @@ def read_videos(data: Path, *splits: str) -> list[list[Frame]]:
         groups = {(row["video"], row["id"]) for row in rows if row["label"] == "people"}
     videos = []
     for stream in video_streams(data, "jaad", splits):
-        frames = stream.frames()
-        keeps = ([(stream.name, i) not in groups for i in f.detections.ids] for f in frames)
-        videos.append(
-            [
-                replace(frame, detections=frame.detections.select(np.array(keep, dtype=bool)))
-                for frame, keep in zip(frames, keeps, strict=True)
-            ]
+        recording = (
+            new.select(np.array([(stream.name, i) not in groups for i in new.ids], dtype=bool))
+            if isinstance(new, Detections)
+            else new
+            for new in stream.open()
         )
+        videos.append(list(Pipeline().frames(recording)))
     return videos
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from aol_ros.benchmarks.tracking import match
 from aol_ros.people.frames import Frame
-from aol_ros.people.positions import Positions
+from aol_ros.people.people import People
 from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.kitti_labels import FPS, KittiLabels
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
@@ -35,17 +35,20 @@ class KittiProtocol:
         labels: KittiLabels,
         drive: KittiDrive,
         frames: Sequence[Frame],
-        located: Sequence[Positions],
+        located: Sequence[People],
     ) -> None:
-        """`located` are the positions of the boxes in `frames`."""
-        places = _places(labels, drive)
-        estimates = {
-            (f.number, n): p for f in located for n, p in zip(f.ids, f.points, strict=True)
-        }
+        """`located` are the people of each of `frames`. Only measured positions are scored."""
+        places = label_places(labels, drive)
+        estimates: dict[Key, np.ndarray] = {}
+        for people in located:
+            seen = people.measurements
+            keys = [(people.number, name) for name in seen.ids]
+            estimates.update(zip(keys, people.placement.move(seen.points), strict=True))
         self._pasts: dict[Key, np.ndarray] = {}
         errors, outcomes = [], []
-        for frame, positions in zip(frames, located, strict=True):
-            number, sensor = frame.number, np.array(positions.ground.centre)
+        for frame in frames:
+            number = frame.number
+            sensor = (drive.poses[number - 1] @ drive.mount)[:2, 3]
             rows = labels.rows[labels.rows[:, 0] == number]
             boxes = np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]])
             for label, row in zip(*match(boxes, frame.detections.boxes), strict=True):
@@ -72,7 +75,7 @@ class KittiProtocol:
             lines += [[_extend(past[-span - 1 :], fit) for past in pasts] for fit in (False, True)]
         return KittiErrors(*np.min([self._errors(np.array(line)) for line in lines], axis=0))
 
-    def score(self, answers: Iterable[tuple[Positions, Forecasts]]) -> tuple[KittiErrors, float]:
+    def score(self, answers: Iterable[tuple[People, Forecasts]]) -> tuple[KittiErrors, float]:
         """Also the share of labels in their 90% ellipse. No forecast counts as standing still."""
         step = round(AHEAD_S / STEP_S) - 1
         ends = {key: np.r_[past[-1], 1e-6, 0, 1e-6] for key, past in self._pasts.items()}
@@ -90,7 +93,7 @@ class KittiProtocol:
         return np.nanmean(np.linalg.norm(places[:, None] - self._outcomes, axis=-1), axis=0)
 
 
-def _places(labels: KittiLabels, drive: KittiDrive) -> dict[tuple[float, float], np.ndarray]:
+def label_places(labels: KittiLabels, drive: KittiDrive) -> dict[tuple[float, float], np.ndarray]:
     """In the fixed frame, by frame and id."""
     reference = drive.mount @ drive.reference_to_camera
     return {

@@ -10,10 +10,10 @@ from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.sizes import ImageSize
 from aol_ros.people.detections import Detections
 from aol_ros.recordings.shots import Shot
-from aol_ros.simulation.street import Camera
+from aol_ros.simulation.street import StreetCamera
 
 SIZE = ImageSize(1280, 720)
-CAMERA = Camera(SIZE, 800, np.array([0, -1.5, 0]), np.eye(3))
+CAMERA = StreetCamera(SIZE, 800, np.array([0, -1.5, 0]), np.eye(3))
 MOUNT = CAMERA.transforms(0)
 NEAR, FAR = (-5, 10), (5, 22)  # the corners between which people turn up
 JITTER = 0.004  # box heights

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 
+from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.shots import Shot
 from aol_ros.trajectory.forecaster import load_forecasters
@@ -26,7 +27,7 @@ def run_soak(shots: Iterable[Shot], every: int) -> Iterator[Reading]:
     """The predictor's pipeline in both spaces, with a reading every so many shots."""
     pipeline = Pipeline(load_forecasters(ForecasterSettings()))
     for count, shot in enumerate(shots, start=1):
-        deque(pipeline.run(shot.inputs()), maxlen=0)
+        deque(pipeline.run(shot.inputs(), People), maxlen=0)
         if count % every == 0:
             boards = {name: each.scoreboard for name, each in pipeline.forecasters.items()}
             errors = {name: board.over_pretrained or np.nan for name, board in boards.items()}

@@ -25,5 +25,6 @@ def splice(pieces: Iterable[Sequence[Frame]]) -> tuple[list[Frame], list[float]]
                 for step in frame.motion
             )
             seen = replace(seen, stamp_ns=seen.stamp_ns + shift, ids=ids, number=len(frames) + 1)
-            frames.append(Frame((seen.stamp_ns - NS_PER_S) / NS_PER_S, seen, frame.size, motion))
+            time = (seen.stamp_ns - NS_PER_S) / NS_PER_S
+            frames.append(replace(frame, time=time, detections=seen, motion=motion))
     return frames, starts

@@ -67,7 +67,7 @@ def with_motion_table(frames: Sequence[Frame], path: Path) -> list[Frame]:
         table = {int(row["frame"]): [float(row[name]) for name in AFFINE_COLUMNS] for row in rows}
     moved = list(frames[:1])
     for before, frame in pairwise(frames):
-        if frame.number in table and frame.size:
+        if frame.number in table:
             span = before.detections.stamp_ns, frame.detections.stamp_ns
             step = CameraStep(*span, np.reshape(table[frame.number], (2, 3)), frame.size)
             frame = replace(frame, motion=(step,))

@@ -32,11 +32,16 @@ def errors_against_labels(
 
 def match(these: np.ndarray, those: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows of the boxes that pair up."""
+    shares = overlaps(these, those)
+    rows, columns = linear_sum_assignment(shares, maximize=True)
+    close = shares[rows, columns] >= MIN_OVERLAP
+    return rows[close], columns[close]
+
+
+def overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The intersection over union of each two boxes."""
     a, b = these[:, None], those
     high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
     low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[..., :2] - b[..., 2:] / 2)
     shared = (high - low).clip(min=0).prod(axis=-1)
-    overlaps = shared / (a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared)
-    rows, columns = linear_sum_assignment(overlaps, maximize=True)
-    close = overlaps[rows, columns] >= MIN_OVERLAP
-    return rows[close], columns[close]
+    return shared / (a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared)

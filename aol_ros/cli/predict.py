@@ -5,11 +5,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from aol_ros.cli.support.options import add_settings, read_settings
-from aol_ros.cli.support.progress import progress
-from aol_ros.cli.support.recordings import add_recordings, make_pipeline, open_recordings, remarks
+from aol_ros.cli.support.recordings import (
+    add_recordings,
+    make_pipeline,
+    open_recordings,
+    progress_through,
+    remarks,
+)
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.people.settings import GroundSettings
+from aol_ros.pipeline import InMetres, InPixels
 from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
 
@@ -36,13 +42,16 @@ def run(options: Namespace) -> None:
     pipeline.forecasters = load_forecasters(settings, [space])
     inputs = [path, options.video, Path(settings.weights), Path(settings.ground_weights)]
     with staged(options.out, inputs) as draft:
-        answers = progress(pipeline.run(recording), "Forecasting", "frame", len(recording))
-        count = (write_ground_forecasts if options.ground else write_forecasts)(draft, answers)
-        notices = remarks(pipeline)
+        shown = progress_through(recording, "Forecasting")
+        if options.ground:
+            count = write_ground_forecasts(draft, pipeline.run(shown, InMetres))
+        else:
+            count = write_forecasts(draft, pipeline.run(shown, InPixels))
+        notices = remarks(pipeline, options.ground)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
-    if pipeline.forecasters[space].only_unsure and not settings.frozen and not options.ground:
-        notices.append("nothing was learned: every box scores less than min_confidence")
+    if pipeline.forecasters[space].only_unsure and not settings.frozen:
+        notices.append("nothing was learned: every detection scores less than min_confidence")
     for notice in notices:
         print(f"{path}: {notice}", file=sys.stderr)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)

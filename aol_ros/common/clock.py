@@ -5,6 +5,7 @@ from typing import Any
 NS_PER_S = 1_000_000_000
 SHORTEST_STEP_NS = NS_PER_S // 1000  # bounds the rows of a table of tracks
 LATE_S = 0.5
+ROUNDING_S = 1e-6  # stamps are rounded to nanoseconds; sums and differences of seconds are not
 PAUSE_S = 2  # longer than any gap that a track survives
 
 
@@ -35,6 +36,10 @@ class StreamClock:
     @property
     def time(self) -> float:
         return self._elapsed_ns / NS_PER_S
+
+    def pause_after(self, other: "StreamClock") -> None:
+        """Go on from a time that is a pause later than both clocks'."""
+        self._elapsed_ns = max(self._elapsed_ns, other._elapsed_ns) + PAUSE_S * NS_PER_S
 
     def advance(self, stamp_ns: int) -> bool:
         """False for a message that came late or twice."""

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.common.clock import NS_PER_S
+from aol_ros.common.clock import NS_PER_S, ROUNDING_S
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
-from aol_ros.trajectory.tracks import TOLERANCE_S
 from aol_ros.trajectory.windows import AHEAD_S
 
 SCORED_S = AHEAD_S[:10]
@@ -50,10 +49,10 @@ class GroundTruth:
         for name, rows in sightings.items():
             track = np.array(rows)
             gaps = np.diff(track[:, 1])
-            breaks = 1 + np.flatnonzero((gaps > MAX_GAP_S + TOLERANCE_S) | (gaps <= 0))
+            breaks = 1 + np.flatnonzero((gaps > MAX_GAP_S + ROUNDING_S) | (gaps <= 0))
             for numbers, times, *axes in (run.T for run in np.split(track, breaks)):
-                usable = (times + offsets.min() >= times[0] - TOLERANCE_S) & (
-                    times + offsets.max() <= times[-1] + TOLERANCE_S
+                usable = (times + offsets.min() >= times[0] - ROUNDING_S) & (
+                    times + offsets.max() <= times[-1] + ROUNDING_S
                 )
                 self.keys += [(int(number), name) for number in numbers[usable]]
                 when = times[usable, None] + offsets

@@ -16,7 +16,6 @@ class Ground:
     optical: bool = False  # if true, x is right, y down and z forward; otherwise z is up
     level: float = 0.0  # the plane's height in the frame
     centre: tuple[float, float] = (0.0, 0.0)  # the camera's position in the plane
-    source: str = ""  # positions from different sources are never joined into one track
 
     @property
     def axes(self) -> np.ndarray:

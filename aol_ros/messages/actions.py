@@ -15,14 +15,14 @@ LARGEST_VALUE = 1e12  # whose square still fits a float32
 
 
 def to_features_message(
-    features: Mapping[str, np.ndarray], layout: Layout, header: Header
+    features: Mapping[str, np.ndarray], serials: Mapping[str, int], layout: Layout, header: Header
 ) -> FeaturesArray:
     message = FeaturesArray(header=header, extractor=layout.extractor)
     ends = np.cumsum([part.length for part in layout.parts])
     for name, vector in features.items():
         pieces = zip(layout.parts, np.split(vector, ends[:-1]), strict=True)
         fields = {part.name: floats(x) for part, x in pieces if not np.isnan(x[0])}
-        message.subjects.append(Features(id=name, **fields))
+        message.subjects.append(Features(id=name, serial=serials.get(name, 0), **fields))
     return message
 
 

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from aol_ros.common.clock import stamp_ns
-from aol_ros.messages.sensors import frame_id
 from aol_ros.people.detections import Detections
 from aol_ros.trajectory.poses import COCO_JOINTS
 
 LARGEST_PERSON_M = 4.0
 FARTHEST_M = 1000.0  # some sensors send their largest number for a missing depth
+
+
+def frame_id(message: Any) -> str:
+    return message.header.frame_id.lstrip("/")
 
 
 def to_detections(message: Any, arrival_ns: int = 0) -> Detections:
@@ -25,7 +28,14 @@ def to_detections(message: Any, arrival_ns: int = 0) -> Detections:
     rows = [(c.x, c.y, *size) for c, size in zip(centres, sizes, strict=True)]
     boxes, (ids, scores, classes) = np.array(rows).reshape(-1, 4), _labels(found)
     return Detections(
-        stamp_ns(message), ids, boxes, scores, keypoints, classes, arrival_ns=arrival_ns
+        stamp_ns(message),
+        ids,
+        boxes,
+        scores,
+        keypoints,
+        classes,
+        frame_id=frame_id(message),
+        arrival_ns=arrival_ns,
     )
 
 

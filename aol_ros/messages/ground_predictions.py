@@ -26,11 +26,15 @@ class GroundPredictionWriter:
         covariances = forecasts.covariances @ ground.spreads
         futures = np.concatenate([ground.lift(forecasts.futures), covariances], axis=-1)
         pasts = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
+        people = self._pack(forecasts.ids, futures, pasts, [*map(len, forecasts.histories)])
+        unseen = np.zeros(len(people)) if forecasts.unseen is None else forecasts.unseen
+        for person, seconds in zip(people, unseen.tolist(), strict=True):
+            person.unseen = seconds
         return GroundPredictionArray(
             header=header,
             optical=ground.optical,
             step=STEP_S,
-            predictions=self._pack(forecasts.ids, futures, pasts, [*map(len, forecasts.histories)]),
+            predictions=people,
             member=forecasts.member,
             training_rounds=forecasts.training_rounds,
         )
@@ -48,5 +52,6 @@ def to_ground_forecasts(message: Any) -> tuple[Forecasts, Ground]:
         covariances=terms @ ground.spreads.T,
         member=message.member,
         training_rounds=message.training_rounds,
+        unseen=np.array([person.unseen for person in people]),
     )
     return forecasts, replace(ground, level=float(futures[0, 0, 2]) if people else 0.0)

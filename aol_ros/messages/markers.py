@@ -17,7 +17,8 @@ from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
 ELLIPSE_STEPS = {"uncertainty_1s": 4, "uncertainty_2s": 9}
 KINDS = ("people", "history", "forecast", *ELLIPSE_STEPS, "labels")
 LIFETIME = Duration(sec=1)  # so that nothing stays behind when the stream stops
-BODY = (0.45, 0.45, 1.7)
+WIDTH_M, USUAL_HEIGHT_M = 0.45, 1.7
+UNSEEN_S = 0.15  # after which a person is drawn faintly
 
 
 class Markers:
@@ -27,7 +28,12 @@ class Markers:
         self._numbers: dict[str, int] = {}
 
     def __call__(
-        self, forecasts: Forecasts, ground: Ground, captions: Mapping[str, str], header: Header
+        self,
+        forecasts: Forecasts,
+        ground: Ground,
+        captions: Mapping[str, str],
+        statures: Mapping[str, float],
+        header: Header,
     ) -> MarkerArray:
         before, taken = self._numbers, set(self._numbers.values())
         free = (number for number in count() if number not in taken)
@@ -37,7 +43,7 @@ class Markers:
             for number in sorted(taken - set(self._numbers.values()))
             for kind in KINDS
         ]
-        for name, shapes in zip(forecasts.ids, _shapes(forecasts, ground), strict=True):
+        for name, shapes in zip(forecasts.ids, _shapes(forecasts, ground, statures), strict=True):
             shapes[-1].text = caption_of(name, captions.get(name))
             for kind, marker in zip(KINDS, shapes, strict=True):
                 marker.header, marker.lifetime = header, LIFETIME
@@ -46,7 +52,9 @@ class Markers:
         return MarkerArray(markers=markers)
 
 
-def _shapes(forecasts: Forecasts, ground: Ground) -> Iterator[list[Marker]]:
+def _shapes(
+    forecasts: Forecasts, ground: Ground, statures: Mapping[str, float]
+) -> Iterator[list[Marker]]:
     """For each person, one of each of the KINDS."""
     if not forecasts.ids:
         return
@@ -59,11 +67,8 @@ def _shapes(forecasts: Forecasts, ground: Ground) -> Iterator[list[Marker]]:
     for row, (name, future) in enumerate(
         zip(forecasts.ids, ground.lift(forecasts.futures), strict=True)
     ):
-        colour, past, upright = (
-            colour_of(name),
-            ground.lift(forecasts.histories[row]),
-            quaternions[row][0],
-        )
+        colour, upright = colour_of(name), quaternions[row][0]
+        past = ground.lift(forecasts.histories[row])
         now, raised = past[-1], 0.05 * up
         ahead = _line(np.vstack([now, future[1::2]]) + raised, 0.12, colour)
         ahead.colors = [_rgba(colour, alpha) for alpha in np.linspace(0.99, 0.1, len(ahead.points))]
@@ -76,8 +81,12 @@ def _shapes(forecasts: Forecasts, ground: Ground) -> Iterator[list[Marker]]:
             )
             for i, step in enumerate(steps)
         ]
-        body = _solid(now + BODY[2] / 2 * up, upright, BODY, _rgba(colour, 0.9))
-        label = _solid(now + (BODY[2] + 0.3) * up, upright, (0, 0, 0.4), _rgba(WHITE, 1))
+        height = statures.get(name, USUAL_HEIGHT_M)
+        alpha = 0.35 if forecasts.unseen is not None and forecasts.unseen[row] > UNSEEN_S else 0.9
+        body = _solid(
+            now + height / 2 * up, upright, (WIDTH_M, WIDTH_M, height), _rgba(colour, alpha)
+        )
+        label = _solid(now + (height + 0.3) * up, upright, (0, 0, 0.4), _rgba(WHITE, 1))
         label.type = Marker.TEXT_VIEW_FACING
         history = _line((past if len(past) > 1 else past[[0, 0]]) + raised, 0.04, WHITE)
         yield [body, history, ahead, *discs, label]

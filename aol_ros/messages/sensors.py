@@ -9,12 +9,9 @@ from aol_ros.common.sizes import MAX_PIXELS, ImageSize
 from aol_ros.geometry.camera_path import CameraStep
 from aol_ros.geometry.lens import CameraCalibration, Lens
 from aol_ros.geometry.transforms import Transform
+from aol_ros.messages.detections import frame_id
 
 DISTORTION_TERMS = (4, 5, 8, 12, 14)  # that OpenCV's pinhole models have
-
-
-def frame_id(message: Any) -> str:
-    return message.header.frame_id.lstrip("/")
 
 
 def to_camera_step(message: Any) -> CameraStep:

@@ -14,6 +14,7 @@ OTHER_DETECTIONS = (YOLO, "ultralytics_ros/msg/YoloResult")
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CAMERA_MOTION = "aol_ros/msg/CameraMotion"
+PEOPLE = "aol_ros/msg/PersonArray"
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 

@@ -30,7 +30,8 @@ class ActionNode:
             self._refused.add(cause=f"Refusing features: {error}")
             return
         self._labeller.settings = self._node.settings[LabellerSettings]
-        labels = self._labeller.step(stamp_ns(message) / NS_PER_S, features)
+        serials = {subject.id: subject.serial for subject in message.subjects}
+        labels = self._labeller.step(stamp_ns(message) / NS_PER_S, features, serials)
         self._actions.publish(to_actions_message(labels, self._model.classes, message.header))
 
     def _diagnose(self, health: Health) -> None:

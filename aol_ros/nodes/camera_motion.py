@@ -8,6 +8,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.messages.predictions import to_motion_message
+from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.people import PeopleSubscriber
@@ -17,18 +18,22 @@ from aol_ros.people.detections import Detections
 
 class CameraMotionNode:
     def __init__(self, node: ManagedNode) -> None:
+        self._log = node.get_logger()
         self._estimator = MotionEstimator()
         self._people = Detections.none()
         self._latest: deque[ImageMessage] = deque(maxlen=1)  # a skipped image only lengthens a step
+        self._skipped = self._unmeasured = 0
         self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
         self._worker = Worker(node, "Estimation", self._measure)
         self._source = PeopleSubscriber(node, self._on_people)
         self._images = ImageSubscriber(node, self._on_image)
+        node.add_diagnostics(self._diagnose)
 
     def _on_people(self, people: Detections) -> None:
         self._people = people
 
     def _on_image(self, image: ImageMessage) -> None:
+        self._skipped += len(self._latest)
         self._latest.append(image)
         self._worker.wake()
 
@@ -42,3 +47,13 @@ class CameraMotionNode:
         picture = Picture(stamp_ns(image), pixels)
         if step := self._estimator.measure(picture, people.boxes, people.stamp_ns):
             self._motion.publish(to_motion_message(step, image.header))
+        else:
+            self._unmeasured += 1
+            if self._unmeasured == 2:  # the first image has nothing to be compared with
+                self._log.info(
+                    "No motion for an image: it has too little texture, or follows a gap"
+                )
+
+    def _diagnose(self, health: Health) -> None:
+        health.values["images skipped"] = self._skipped
+        health.values["images without motion"] = self._unmeasured

@@ -86,9 +86,11 @@ class FeaturesNode:
             self._people.image_size = ImageSize(*image.shape[1::-1])
         pixels = SampledImage(sample.time, image, earlier, sample.interval)
         features = {SCENE: self._extractor.scene(pixels)}
-        if people is not None:
+        serials = {}
+        if people is not None and people.rows is not None:
+            serials = dict(zip(people.ids, people.rows.tolist(), strict=True))
             for row in self._scheduler.choose(sample.time, people.ids, people.boxes[:, 3]):
                 if region := around(people.boxes[row], image):
                     features[people.ids[row]] = self._extractor.person(pixels, region)
         layout = self._extractor.layout
-        self._features.publish(to_features_message(features, layout, sample.image.header))
+        self._features.publish(to_features_message(features, serials, layout, sample.image.header))

@@ -1,4 +1,4 @@
-"""The `predictor` node: detections in, forecasts in pixels and metres out."""
+"""The `predictor` node: detections in; tracked people, and forecasts in pixels and metres, out."""
 
 from collections import deque
 from functools import partial
@@ -6,13 +6,12 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-from rclpy.time import Time
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
 
 from aol_ros.messages.detections import to_detections, to_detections_3d
 from aol_ros.messages.ground_predictions import GroundPredictionWriter
 from aol_ros.messages.obstacles import to_cloud
+from aol_ros.messages.people import PeopleWriter, header_of
 from aol_ros.messages.predictions import PredictionWriter, to_header
 from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
 from aol_ros.messages.types import (
@@ -24,7 +23,7 @@ from aol_ros.messages.types import (
     TRANSFORMS,
     YOLO,
 )
-from aol_ros.msg import GroundPredictionArray, PredictionArray
+from aol_ros.msg import GroundPredictionArray, PersonArray, PredictionArray
 from aol_ros.nodes.support.detector import NoticeCheck
 from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.grid import GridPublisher
@@ -33,9 +32,10 @@ from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
 from aol_ros.nodes.support.training import BackgroundTraining
 from aol_ros.obstacles.settings import ObstacleSettings
 from aol_ros.obstacles.shapes import outline_points
-from aol_ros.people.positions import Positions
+from aol_ros.people.detections import Detections
+from aol_ros.people.people import People
 from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
-from aol_ros.pipeline import Pipeline
+from aol_ros.pipeline import InMetres, InPixels, Pipeline
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -52,8 +52,10 @@ class PredictorNode:
         )
         self._training = BackgroundTraining(node, pipeline.forecasters)
         self._write_pixels, self._write_metres = PredictionWriter(), GroundPredictionWriter()
+        self._write_people = PeopleWriter()
         self._latencies: deque[float] = deque(maxlen=100)
 
+        self._people = node.advertise(PersonArray, "people")
         self._predictions = node.advertise(PredictionArray, "predictions")
         self._ground_predictions = node.advertise(GroundPredictionArray, "ground_predictions")
         self._cloud = node.advertise(PointCloud2, "forecast_cloud")
@@ -61,7 +63,7 @@ class PredictorNode:
 
         # These four never wake the node. They are read when detections need them.
         on_demand = partial(Subscriber, node, on_demand=True)
-        self._camera_info = on_demand(CAMERA_INFO, "camera_info", self._on_camera_info, depth=1)
+        self._camera_info = on_demand(CAMERA_INFO, "camera_info", self._on_camera_info, depth=5)
         self._motion = on_demand(CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
         self._tf_static = on_demand(
             TRANSFORMS, "/tf_static", partial(self._on_tf, static=True), depth=100, latched=True
@@ -76,34 +78,38 @@ class PredictorNode:
         )
 
         node.on_parameters_changed(
-            lambda: pipeline.apply_settings(settings[DetectorSettings], settings[GroundSettings])
+            lambda: pipeline.perception.apply_settings(
+                settings[DetectorSettings], settings[GroundSettings]
+            )
         )
         node.add_diagnostics(self._diagnose)
-        node.add_diagnostics(NoticeCheck(pipeline.notices, pipeline.tracker, pipeline.tracker_3d))
+        node.add_diagnostics(NoticeCheck(node, pipeline))
         node.get_logger().info(f"Forecasting from {self._detections.topic}")
 
     def _on_detections(self, message: Any) -> None:
         started = monotonic()
-        if not self._pipeline.size:
+        if not self._pipeline.perception.cameras.size:
             self._camera_info.catch_up()
         self._motion.catch_up()
-        found = to_detections(message, self._node.get_clock().now().nanoseconds)
-        for people, forecasts in self._pipeline.predict(found, range_boxes=not self._has_3d):
-            if isinstance(people, Positions):
-                self._publish_metres(people, forecasts)
-            else:
-                self._predictions.publish(self._write_pixels(forecasts, to_header(message)))
-                self._latencies.append(monotonic() - started)
-                self._read_geometry()  # only metres need it, so pixels do not wait for it
-        self._learn()
+        self._answer(message, to_detections(message, self._now_ns), started)
 
     def _on_detections_3d(self, message: Any) -> None:
         self._read_geometry()
-        found = to_detections_3d(message, self._node.get_clock().now().nanoseconds)
-        for people, forecasts in self._pipeline.predict(found):
-            assert isinstance(people, Positions)
-            self._publish_metres(people, forecasts)
-        self._learn()
+        self._answer(message, to_detections_3d(message, self._now_ns), monotonic())
+
+    def _answer(self, message: Any, found: Detections, started: float) -> None:
+        for result in self._pipeline.predict(found):
+            if isinstance(result, InPixels):
+                self._predictions.publish(self._write_pixels(result.forecasts, to_header(message)))
+                self._latencies.append(monotonic() - started)
+                self._read_geometry()  # only metres need it, so pixels do not wait for it
+            elif isinstance(result, InMetres):
+                self._publish_metres(*result)
+            elif isinstance(result, People) and self._people.get_subscription_count():
+                self._people.publish(self._write_people(result))
+        self._pipeline.learn(train=False)
+        subscribers = (self._detections, self._detections_3d)
+        self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
 
     def _on_camera_info(self, message: Any) -> None:
         self._pipeline.add(to_calibration(message, self._node.settings[GroundSettings].rectified))
@@ -119,49 +125,55 @@ class PredictorNode:
         for subscriber in (self._camera_info, self._tf_static, self._tf):
             subscriber.catch_up()
 
-    def _publish_metres(self, positions: Positions, forecasts: Forecasts) -> None:
-        ground = positions.ground
-        header = Header(stamp=Time(nanoseconds=positions.stamp_ns).to_msg(), frame_id=ground.frame)
+    def _publish_metres(self, people: People, forecasts: Forecasts) -> None:
+        ground, header = people.ground, header_of(people)
+        assert ground
         self._ground_predictions.publish(self._write_metres(forecasts, ground, header))
         # An empty cloud is sent too, for the collision monitor stops the robot without one.
         if self._cloud.get_subscription_count():
-            points = outline_points(
-                positions.points, forecasts, self._node.settings[ObstacleSettings]
+            present, settings = (
+                people.positions[people.located],
+                self._node.settings[ObstacleSettings],
             )
-            self._cloud.publish(to_cloud(points, ground, header))
-        self._grid.publish(positions, forecasts, header)
-
-    def _learn(self) -> None:
-        self._pipeline.learn(train=False)
-        subscribers = (self._detections, self._detections_3d)
-        self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
+            self._cloud.publish(
+                to_cloud(outline_points(present, forecasts, settings), ground, header)
+            )
+        self._grid.publish(people.stamp_ns, ground, forecasts, header)
 
     @property
-    def _has_3d(self) -> bool:
-        return bool(self._detections_3d.publishers) and not self._detections_3d.silent
+    def _now_ns(self) -> int:
+        return self._node.get_clock().now().nanoseconds
 
     def _diagnose(self, health: Health) -> None:
-        pipeline, people_seen = self._pipeline, self._pipeline.tracker.people_seen
+        perception = self._pipeline.perception
+        cameras, camera = perception.cameras, perception.cameras.primary
         if self._latencies:
             median, worst = 1000 * np.quantile(self._latencies, (0.5, 1))
             health.values |= {"latency median [ms]": median, "latency worst [ms]": worst}
-        source = "3D detections" if self._has_3d else "boxes" if pipeline.lens else "none"
+        has_3d = bool(self._detections_3d.publishers) and not self._detections_3d.silent
+        source = "3D detections" if has_3d else "boxes" if camera.lens else "none"
         health.values["source of metres"] = source
-        if self._detections.silent and not self._has_3d:
+        if self._detections.silent and not has_3d:
             health.warnings.append(f"No {DETECTIONS} on {self._detections}")
-        elif pipeline.size is None and people_seen and self._camera_info.silent:
+        elif cameras.size is None and camera.tracker.people_seen and self._camera_info.silent:
             health.warnings.append(
                 f"Guessing the image's size from the boxes: none came on {self._camera_info},"
                 " and image_width and image_height are not set"
             )
-        if source == "none" and (self._grid.wanted or self._cloud.get_subscription_count()):
+        if source == "none" and cameras.calibrated:
+            known = ", ".join(f"'{each.lens.frame}'" for each in cameras.all if each.lens)
+            health.warnings.append(
+                f"No metres: the boxes are in frame '{camera.frame_id}', but camera_info is for"
+                f" {known}. If that is the same camera, set ignore_frame_id"
+            )
+        elif source == "none" and (self._grid.wanted or self._cloud.get_subscription_count()):
             if self._camera_info.silent:
                 health.warnings.append(f"No metres: no calibration on {self._camera_info}")
-            elif pipeline.size and people_seen:
+            elif cameras.size and camera.tracker.people_seen:
                 health.warnings.append(f"No metres: {self._camera_info.topic} is not calibrated")
-        if (lost := pipeline.locator.lost) is not None:
-            fixed = pipeline.locator.settings.fixed_frame
+        if (lost := perception.robot.lost) is not None:
+            fixed = perception.robot.settings.fixed_frame
             health.warnings.append(
                 f"No TF from '{lost}' to '{fixed}' at the image's stamp:"
-                " forecasting in the camera's frame, and learning nothing from that"
+                f" forecasting in '{lost}', and learning nothing from that"
             )

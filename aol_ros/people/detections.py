@@ -17,7 +17,7 @@ class Detections:
     keypoints: np.ndarray | None = None  # (n, 17, 2) COCO's joints in pixels; NaN where not found
     classes: tuple[str, ...] = ()  # if the detector names them
     points: np.ndarray | None = None  # (n, 3) metres from a 3D detector, whose boxes are blank
-    frame_id: str = ""  # the TF frame of the points
+    frame_id: str = ""  # the TF frame of the camera, or of the points
     rows: np.ndarray | None = None  # (n,) labels that the caller gets back with whoever is kept
     number: int = 0  # of the frame, in a recording
     arrival_ns: int | None = None  # of a ROS message, in which a stamp of zero means "not set"

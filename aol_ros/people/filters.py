@@ -11,8 +11,6 @@ from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings
 
 CLASSES_LISTED = 12
-CHANGING_SCORES = 4  # in a row, after which a repeated score is no coincidence
-SATURATED_SCORE = 0.99
 
 
 class PersonFilter:
@@ -46,25 +44,6 @@ class PersonFilter:
             return found
         self._notices[notice] += len(keep) - int(np.sum(keep))
         return found.select(np.asarray(keep))
-
-
-class CoastingDetector:
-    """Finds boxes that an upstream tracker extrapolated while its detector saw nobody there.
-
-    Such a box repeats its last score, or has a score of zero, which `min_confidence` covers.
-    """
-
-    def __init__(self) -> None:
-        self._scores: dict[str, tuple[float, int]] = {}  # the last, and how many had differed
-
-    def __call__(self, people: Detections) -> np.ndarray:
-        before, self._scores = self._scores, {}
-        coasted = []
-        for name, score in zip(people.ids, people.scores.tolist(), strict=True):
-            last, changes = before.get(name, (None, 0))
-            coasted.append(score == last and changes >= CHANGING_SCORES and score < SATURATED_SCORE)
-            self._scores[name] = score, changes if coasted[-1] else (changes + 1) * (score != last)
-        return np.array(coasted, dtype=bool)
 
 
 def _well_formed(boxes: np.ndarray) -> np.ndarray:

@@ -44,5 +44,8 @@ class GroundSettings(Settings):
         ("base_footprint", "base_link"),
         "The first of these in TF lies on the ground; failing that, the fixed frame does",
     )
+    ignore_frame_id: bool = setting(
+        False, "Use camera_info for the boxes even if they name another frame"
+    )
     rectified: bool = setting(False, "The detector looks at rectified images")
     person_height: float = setting(1.75, "The mean height of people's boxes", "m", (0.5, 2.5))

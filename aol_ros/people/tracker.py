@@ -10,10 +10,11 @@ from aol_ros.common.clock import StreamClock
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import MAX_PEOPLE, ImageSize
 from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
-from aol_ros.people.filters import CoastingDetector, PersonFilter
+from aol_ros.people.filters import PersonFilter
 from aol_ros.people.frames import Frame
 from aol_ros.people.settings import DetectorSettings
 
+USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 UNSTAMPED_RUN = 5  # messages; after so many, the detector is taken to set no stamps at all
 LONGEST_PAUSE_S = 1.5  # after which nobody is where ByteTrack expects them
 DISTRUST_S = 30.0  # for so long, an id that two people shared is not used
@@ -30,25 +31,40 @@ class Tracker:
         self.filter = PersonFilter(notices)
         self.clock = StreamClock()
         self.people_seen = 0
-        self._assign_ids, self._find_coasted = IdAssigner(settings.ignore_ids), CoastingDetector()
+        self._assign_ids = IdAssigner(settings.ignore_ids)
+        self._farthest = np.ones(2)  # of all box centres so far
+        self._scored = False
         self._unstamped = 0  # messages in a row
 
     def update(self, found: Detections, size: ImageSize | None) -> Frame:
-        before = self.clock.time
+        before, last_ns = self.clock.time, self.clock.stamp_ns
         if (timed := self._advance_clock(found)) is None:
             nobody = found.select(np.zeros(len(found.ids), dtype=bool))
-            return Frame(before, nobody, size, skipped=True)
+            return Frame(before, nobody, size or self._guess_size(nobody), skipped=True)
         now = self.clock.time
         if now - before > LONGEST_PAUSE_S:
             self._assign_ids = IdAssigner(self.settings.ignore_ids)
-        people = self._assign_ids(self.filter(timed, self.settings, size), now)
+        if restarted := last_ns is not None and timed.stamp_ns < last_ns:
+            self._notices[Notice.JUMP_BACK] += 1
+        people = self._assign_ids(self.filter(self._with_scores(timed), self.settings, size), now)
         self.people_seen += len(people.ids)
-        if (coasted := self._find_coasted(people)).any():
-            self._notices[Notice.COASTED] += int(coasted.sum())
-            people = replace(people, scores=np.where(coasted, UNTRUSTED_SCORE, people.scores))
         if self._unstamped:  # times of arrival jitter too much to learn from
             people = replace(people, scores=np.full(len(people.ids), UNTRUSTED_SCORE))
-        return Frame(now, people, size)
+        return Frame(now, people, size or self._guess_size(people), restarted=restarted)
+
+    def _with_scores(self, found: Detections) -> Detections:
+        """A detector that has only ever scored zero does not set its scores."""
+        self._scored = self._scored or bool(found.scores.any())
+        if self._scored or not found.ids:
+            return found
+        self._notices[Notice.UNSCORED] += 1
+        return replace(found, scores=np.full(len(found.ids), np.inf))
+
+    def _guess_size(self, people: Detections) -> ImageSize:
+        """The smallest usual size that holds every box centre so far."""
+        self._farthest = np.maximum(self._farthest, people.boxes[:, :2].max(axis=0, initial=0))
+        fitting = (size for size in USUAL_SIZES if (self._farthest <= size).all())
+        return ImageSize(*next(fitting, USUAL_SIZES[-1]))
 
     def _advance_clock(self, found: Detections) -> Detections | None:
         """The detections with a usable stamp, or None if the message must be skipped."""
@@ -63,12 +79,9 @@ class Tracker:
         if len(found.ids) > MAX_PEOPLE:
             self._notices[Notice.CROWDED] += 1
             return None
-        last_ns = self.clock.stamp_ns
         if not self.clock.advance(found.stamp_ns):
             self._notices[Notice.STALE] += 1
             return None
-        if last_ns is not None and found.stamp_ns < last_ns:
-            self._notices[Notice.JUMP_BACK] += 1
         return found
 
 
@@ -98,6 +111,10 @@ class IdAssigner:
         if len(unnamed) < len(people.ids):
             self._prefix = "t"
         ids = list(people.ids)
+        if people.points is not None:  # these are recognised on the ground instead
+            for row in unnamed:
+                ids[row] = ""
+            return replace(people, ids=tuple(ids))
         for row, number in zip(unnamed, self._match(people.boxes[unnamed]), strict=True):
             ids[row] = f"{self._prefix}{number}"
             while ids[row] in counts:

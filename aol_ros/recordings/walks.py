@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
 from aol_ros.people.positions import Positions
 from aol_ros.recordings.tables import read_table
@@ -54,7 +53,6 @@ def to_positions(rows: np.ndarray, period: float = PERIOD_S) -> list[Positions]:
     return [
         Positions(
             time=(people[0, 0] - rows[0, 0]) * period,
-            stamp_ns=round((1 + people[0, 0] * period) * NS_PER_S),
             ids=tuple(f"{name:.0f}" for name in people[:, 1]),
             points=people[:, 2:],
             scores=np.ones(len(people)),

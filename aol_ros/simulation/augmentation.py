@@ -10,6 +10,7 @@ from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import CameraStep
 from aol_ros.people.frames import Frame
+from aol_ros.pipeline import Input, Pipeline
 from aol_ros.simulation.camera_shake import Shake, log_uniform
 from aol_ros.simulation.street import Street
 from aol_ros.simulation.tracker_noise import TrackerNoise
@@ -25,16 +26,17 @@ def shaken(
     shake = (Shake.carried if rng.random() < 0.6 else Shake.wheeled)(rng)
     noise, meter = TrackerNoise.random(rng, size), MotionNoise(rng, size)
     stride = int(rng.integers(1, max(1, int(fps / SLOWEST_FPS)), endpoint=True))
-    variant, before = [], np.zeros(2)
+    recording: list[Input] = []
+    before = np.zeros(2)
     for frame in frames[::stride]:
         exact = frame.detections
         seconds = (exact.stamp_ns - frames[0].detections.stamp_ns) / NS_PER_S
         shift = 0.7 * max(size) * shake.angles(seconds)[:2]
         moved = replace(exact, boxes=exact.boxes + np.r_[shift, 0, 0])
         motion = meter(exact.stamp_ns, np.column_stack([np.eye(2), shift - before]))
-        variant.append(Frame(seconds, noise(moved), size, motion))
+        recording += [*motion, noise(moved)]
         before = shift
-    return variant
+    return list(Pipeline(size=size).frames(recording))
 
 
 def random_street(rng: np.random.Generator) -> list[Frame]:
@@ -48,7 +50,7 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
         * log_uniform(rng, 4, 30)
         * rng.lognormal(0, 0.5, (24, 1))
     )
-    frames: list[Frame] = []
+    recording: list[Input] = []
     moments = islice(street.moments(rng), round(STREET_SECONDS * street.fps))
     for before, now in pairwise(moments):
         world = points @ before.camera.rotation + before.camera.position
@@ -57,9 +59,8 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
             now.camera.to_pixels(now.camera.to_optical(world)),
         )
         motion = meter(now.people.stamp_ns, _similarity(start, end))
-        people = noise(now.people.select(now.visible))
-        frames.append(Frame(len(frames) / street.fps, people, street.size, motion))
-    return frames
+        recording += [*motion, noise(now.people.select(now.visible))]
+    return list(Pipeline(size=street.size).frames(recording))
 
 
 class MotionNoise:

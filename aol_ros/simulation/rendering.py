@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from aol_ros.simulation.crowd import STREET_HALF_WIDTH
-from aol_ros.simulation.street import Camera, Moment
+from aol_ros.simulation.street import Moment, StreetCamera
 
 Colour = tuple[int, int, int]  # blue, green, red
 
@@ -32,7 +32,7 @@ def render(moment: Moment) -> np.ndarray:
     return image
 
 
-def _pave(image: np.ndarray, camera: Camera, start: float) -> None:
+def _pave(image: np.ndarray, camera: StreetCamera, start: float) -> None:
     edge = STREET_HALF_WIDTH
     _slab(image, camera, (-60, 0, start - 20), (60, 0, start + 400), PAVING)
     for x in np.arange(-edge, edge, 2):
@@ -41,7 +41,7 @@ def _pave(image: np.ndarray, camera: Camera, start: float) -> None:
         _slab(image, camera, (-edge, 0, z), (edge, 0, z + 0.04), JOINTS)
 
 
-def _house(image: np.ndarray, camera: Camera, number: int, side: int) -> None:
+def _house(image: np.ndarray, camera: StreetCamera, number: int, side: int) -> None:
     x, z = side * STREET_HALF_WIDTH, number * HOUSE_WIDTH
     storeys = 2 + (number * number + side) % 3
     wall = WALLS[(2 * number + side) % len(WALLS)]
@@ -52,7 +52,11 @@ def _house(image: np.ndarray, camera: Camera, number: int, side: int) -> None:
 
 
 def _slab(
-    image: np.ndarray, camera: Camera, a: tuple[float, ...], b: tuple[float, ...], colour: Colour
+    image: np.ndarray,
+    camera: StreetCamera,
+    a: tuple[float, ...],
+    b: tuple[float, ...],
+    colour: Colour,
 ) -> None:
     """The upright or level rectangle with opposite corners `a` and `b`."""
     corners = camera.to_optical(np.array([a, (*b[:2], a[2]), b, (*a[:2], b[2])]))

@@ -39,7 +39,7 @@ class CameraMode:
 
 
 @dataclass(frozen=True)
-class Camera:
+class StreetCamera:
     size: ImageSize
     focal: float  # pixels
     position: np.ndarray  # x right, y down from the ground, z along the street
@@ -70,7 +70,7 @@ class Camera:
 
 @dataclass(frozen=True)
 class Moment:
-    camera: Camera
+    camera: StreetCamera
     people: Detections  # exact boxes of everyone in front of the camera, farthest first
     stride: np.ndarray  # per person, how far the legs are apart, from -1 to 1
     visible: np.ndarray  # per person, whether a detector would find them
@@ -114,7 +114,7 @@ class Street:
             position = position + np.array([sideways, 0, 1]) * speed / self.fps
             crowd.step(1 / self.fps, position[::2])
             rotation = _rotation(heading + angles[0], self.pitch + angles[1], angles[2])
-            camera = Camera(self.size, self.focal, position, rotation)
+            camera = StreetCamera(self.size, self.focal, position, rotation)
             yield _look(camera, crowd, start_ns + round(time * NS_PER_S))
 
     def _motion(self, time: float) -> tuple[float, float, np.ndarray]:
@@ -137,7 +137,7 @@ def _rotation(yaw: float, pitch: float, roll: float) -> np.ndarray:
     return about_z @ about_x @ about_y
 
 
-def _look(camera: Camera, crowd: Crowd, stamp_ns: int) -> Moment:
+def _look(camera: StreetCamera, crowd: Crowd, stamp_ns: int) -> Moment:
     pace = np.linalg.norm(crowd.velocity, axis=1).clip(max=1.5) / 1.5
     stride = pace * np.sin(crowd.phase)
     height = crowd.height - 0.03 * stride**2

@@ -17,6 +17,7 @@ class Forecasts:
     covariances: np.ndarray  # (n, horizon, 3) of their positions: var x, cov xy and var y
     member: int  # the pool member that had most weight in them
     training_rounds: int  # behind the master's weights at that moment
+    unseen: np.ndarray | None = None  # (n,) in metres: seconds since each person was measured
 
 
 def ellipse(centre: np.ndarray, covariance: np.ndarray) -> np.ndarray:

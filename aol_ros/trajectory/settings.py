@@ -16,7 +16,12 @@ class ForecasterSettings(Settings):
     frozen: bool = setting(False, "Learn nothing more, and forecast with what is known", live=True)
     history: float = setting(1.5, "How much of the past the network is shown", "s", (0.1, 1.5))
     ground_history: float = setting(3.2, "The same for the ground network", "s", (0.2, 3.2))
-    max_gap: float = setting(0.5, "A track unseen for longer starts anew", "s", (0.25, 1.5))
+    max_gap: float = setting(
+        0.5,
+        "After a longer gap, a track in pixels starts anew, and nothing is learned across it",
+        "s",
+        (0.25, 1.5),
+    )
     min_confidence: float = setting(
         0.5, "Boxes that score less are forecast but never learned from", "", (0, 1000), live=True
     )

@@ -1,16 +1,18 @@
 """The recent past of everyone in view, readable at any time between frames."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Hashable, Sequence
+from itertools import compress
 
 import numpy as np
 
+from aol_ros.common.clock import ROUNDING_S
 from aol_ros.common.sizes import MAX_PEOPLE
 
-TOLERANCE_S = 1e-6  # stamps are rounded to nanoseconds; sums of steps are not
 MAX_TRACKS = 2 * MAX_PEOPLE  # against a tracker that invents new ids in every frame
 
-# From tracks' last cells, their new ones and the time between: which ids are someone else's now.
-JumpTest = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+LONGEST_GAP_S = 1.5
+GAP_PERIODS = 1.5  # a gap is never shorter than this many of a slow detector's periods
 
 
 class Tracks:
@@ -21,36 +23,52 @@ class Tracks:
     closed, so the table has no holes and everyone is resampled in one operation.
     """
 
-    def __init__(self, span: float, max_gap: float, cell_size: int, jumped: JumpTest) -> None:
-        self._jumped = jumped
+    def __init__(
+        self, span: float, max_gap: float, cell_size: int, confident: int, bridged_gap: float = 0.0
+    ) -> None:
+        """A gap of up to `bridged_gap` is interpolated too, but column `confident` is 0 there."""
         self._span = max(span, max_gap)
-        self._max_gap = max_gap
+        self._max_gap = self._gap = max_gap
+        self._bridged_gap, self._confident = bridged_gap, confident
+        self._periods: deque[float] = deque(maxlen=3)
         self._times = np.empty(0)
         self._cells = np.empty((0, 0, cell_size))
-        self._ids: list[str] = []
+        self._keys: list[Hashable] = []
         self._next_serial = 0
-        self.serials = np.empty(0, dtype=int)  # ascending, and never reused as ids are
+        self.serials = np.empty(0, dtype=int)  # ascending, and never reused as keys may be
         self.first_seen = np.empty(0)
         self.last_seen = np.empty(0)
 
     def update(
-        self, now: float, ids: tuple[str, ...], cells: np.ndarray
+        self,
+        now: float,
+        keys: Sequence[Hashable],
+        cells: np.ndarray,
+        restart: np.ndarray | bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Add a frame. Returns each id's column, and whether it was seen recently."""
-        self._forget(before=now - self._span)
-        # Of the columns that share an id, the latest wins.
-        column_of = {self._ids[c]: c for c in np.flatnonzero(self.alive(now)).tolist()}
-        columns = np.array([column_of.get(name, -1) for name in ids], dtype=int)
-        known = columns >= 0
-        new = ~known
-        if len(old := columns[known]):
-            new[known] = self._jumped(self._cells[-1, old], cells[known], now - self.last_seen[old])
+        """Add a frame, or revise the last. Returns each key's column, and whether it is known.
 
-        last_row = self._cells[-1:] if len(self._times) else np.empty((1, 0, cells.shape[1]))
-        self._cells = np.concatenate([self._cells, last_row])
-        self._times = np.append(self._times, now)
+        The tracks in `restart` begin again, since their key now belongs to someone else.
+        """
+        if is_later := not len(self._times) or now > self._times[-1]:
+            self._periods.extend((now - self._times[-1:]).tolist())
+            usual = GAP_PERIODS * min(self._periods, default=0)
+            self._gap = max(self._max_gap, min(usual, LONGEST_GAP_S))
+        self._forget(before=now - self._span)
+        # Of the columns that share a key, the latest wins.
+        column_of = {self._keys[c]: c for c in np.flatnonzero(self.alive(now)).tolist()}
+        columns = np.array([column_of.get(key, -1) for key in keys], dtype=int)
+        known = columns >= 0
+        new = ~known | restart
+        if is_later:
+            last_row = self._cells[-1:] if len(self._times) else np.empty((1, 0, cells.shape[1]))
+            self._cells = np.concatenate([self._cells, last_row])
+            self._times = np.append(self._times, now)
+        else:
+            known[known] = self.first_seen[columns[known]] < now
+            new |= ~known
         self._extend(now, columns[~new], cells[~new])
-        columns[new] = self._start(now, [ids[i] for i in np.flatnonzero(new)], cells[new])
+        columns[new] = self._start(now, list(compress(keys, new)), cells[new])
         return columns, known
 
     @property
@@ -60,7 +78,7 @@ class Tracks:
 
     def alive(self, now: float) -> np.ndarray:
         """Which tracks may still be continued."""
-        return now - self.last_seen <= self._max_gap + TOLERANCE_S
+        return now - self.last_seen <= max(self._gap, self._bridged_gap) + ROUNDING_S
 
     def at(self, times: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Cells interpolated at `times`; the two arguments broadcast."""
@@ -91,33 +109,35 @@ class Tracks:
         return before, np.minimum(before + 1, len(self._times) - 1), row - before
 
     def _extend(self, now: float, columns: np.ndarray, cells: np.ndarray) -> None:
-        since = self.last_seen[columns]
+        since = np.minimum(self.last_seen[columns], now - ROUNDING_S)
         rows = slice(np.searchsorted(self._times, since.min(initial=now), side="right"), None)
         progress = ((self._times[rows, None] - since) / (now - since)).clip(min=0)
         self._cells[rows, columns] += progress[..., None] * (cells - self._cells[-1, columns])
+        if self._bridged_gap and (long := now - since > self._gap + ROUNDING_S).any():
+            self._cells[rows, columns, self._confident] *= ~long | (progress == 0) | (progress >= 1)
         self.last_seen[columns] = now
 
-    def _start(self, now: float, ids: list[str], cells: np.ndarray) -> np.ndarray:
-        count = np.arange(len(ids))
-        columns = len(self._ids) + count
-        if ids:
+    def _start(self, now: float, keys: list[Hashable], cells: np.ndarray) -> np.ndarray:
+        count = np.arange(len(keys))
+        columns = len(self._keys) + count
+        if keys:
             repeated = np.broadcast_to(cells, (len(self._times), *cells.shape))
             self._cells = np.concatenate([self._cells, repeated], axis=1)
-            self._ids += ids
+            self._keys += keys
             self.serials = np.append(self.serials, self._next_serial + count)
-            self._next_serial += len(ids)
-            self.first_seen = np.append(self.first_seen, np.full(len(ids), now))
-            self.last_seen = np.append(self.last_seen, np.full(len(ids), now))
+            self._next_serial += len(keys)
+            self.first_seen = np.append(self.first_seen, np.full(len(keys), now))
+            self.last_seen = np.append(self.last_seen, np.full(len(keys), now))
         return columns
 
     def _forget(self, before: float) -> None:
         first_row = max(0, int(np.searchsorted(self._times, before)) - 1)
         self._times, self._cells = self._times[first_row:], self._cells[first_row:]
-        keep = np.flatnonzero(self.last_seen >= before - TOLERANCE_S)
+        keep = np.flatnonzero(self.last_seen >= before - ROUNDING_S)
         if len(keep) > MAX_TRACKS:
             keep = np.sort(np.argsort(self.last_seen)[-MAX_TRACKS:])
-        if len(keep) < len(self._ids):
+        if len(keep) < len(self._keys):
             self._cells = self._cells.take(keep, axis=1)
-            self._ids = [self._ids[c] for c in keep]
+            self._keys = [self._keys[c] for c in keep]
             self.serials = self.serials[keep]
             self.first_seen, self.last_seen = self.first_seen[keep], self.last_seen[keep]

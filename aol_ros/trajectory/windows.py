@@ -36,11 +36,6 @@ _MIRROR_SIGNS[
 ] = -1
 
 
-USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
-# An id that moves or grows faster than this has passed to someone else.
-JUMP_HEIGHTS = 1.0
-JUMP_IMAGES_PER_S = 1.0
-JUMP_SIZE_RATIO = 3.0
 LEAST_MOTION = 0.002  # box heights per step, which is as good as standing still
 LARGEST_OFFSET = 5.0  # in the windows' units
 
@@ -51,11 +46,9 @@ class ImageWindowBuilder:
     def __init__(self, settings: ForecasterSettings, with_pose: bool = False) -> None:
         self.settings, self._with_pose = settings, with_pose
         cell_size = 5 + POSE_CHANNELS * with_pose
-        self.tracks = Tracks(-PAST_S[0], settings.max_gap, cell_size, self._jumped)
+        self.tracks = Tracks(-PAST_S[0], settings.max_gap, cell_size, confident=4)
         self._past = PAST_S.clip(min=-settings.history)
         self._camera: CameraPath | None = None
-        self._farthest = np.ones(2)  # of all box centres so far
-        self._size = self._guess_size()
 
     def observe(self, frame: Frame) -> Observation:
         people, camera = frame.detections, None
@@ -67,14 +60,12 @@ class ImageWindowBuilder:
         confident = people.scores >= self.settings.min_confidence
         rows = columns = np.empty(0, dtype=int)
         if not frame.skipped:
-            self._farthest = np.maximum(self._farthest, people.boxes[:, :2].max(axis=0, initial=0))
-            self._size = frame.size or self._guess_size()
             cells = np.column_stack([people.boxes, confident])
             if self._with_pose:
                 cells = np.hstack([cells, relative_poses(people.keypoints, people.boxes)])
-            columns, known = self.tracks.update(frame.time, people.ids, cells)
+            columns, known = self.tracks.update(frame.time, people.ids, cells, frame.switched)
             rows, columns = np.flatnonzero(known), columns[known]
-        windows = make_windows(self.tracks, frame.time + self._past, columns, self._size, camera)
+        windows = make_windows(self.tracks, frame.time + self._past, columns, frame.size, camera)
         return Observation(
             time=frame.time,
             ids=tuple(people.ids[row] for row in rows.tolist()),
@@ -83,19 +74,8 @@ class ImageWindowBuilder:
             states=people.boxes[rows],
             windows=windows,
             least_motion=LEAST_MOTION * windows[:, -1, 3],
-            size=self._size,
+            size=frame.size,
         )
-
-    def _jumped(self, last: np.ndarray, cells: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-        reach = JUMP_HEIGHTS * last[:, 3] + JUMP_IMAGES_PER_S * max(self._size) * elapsed
-        moved = np.hypot(*(cells[:, :2] - last[:, :2]).T)
-        grew = np.abs(np.log(cells[:, 3] / last[:, 3]))
-        return (moved > reach) | (grew > np.log(JUMP_SIZE_RATIO))
-
-    def _guess_size(self) -> ImageSize:
-        """The smallest usual size that holds every box centre so far."""
-        fitting = (size for size in USUAL_SIZES if (self._farthest <= size).all())
-        return ImageSize(*next(fitting, USUAL_SIZES[-1]))
 
 
 def make_windows(

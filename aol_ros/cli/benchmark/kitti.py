@@ -11,8 +11,8 @@ from torch import nn
 from aol_ros.benchmarks.kitti import KittiProtocol
 from aol_ros.benchmarks.streams import sequence_streams
 from aol_ros.cli.support.options import add_data, add_settings, read_settings
-from aol_ros.cli.support.progress import progress
-from aol_ros.pipeline import Pipeline
+from aol_ros.cli.support.recordings import progress_through
+from aol_ros.pipeline import InMetres, Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.datasets import Stream
@@ -49,7 +49,9 @@ def _measure(stream: Stream, network: nn.Module, settings: ForecasterSettings) -
     drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")
     with TemporaryDirectory() as scratch:  # the way that a user's data goes
         write_bag(Path(scratch, "bag"), tracks.shots(drive), stream.size)
-        located = list(Pipeline().positions(BagRecording(Path(scratch, "bag"), metres=True)))
+        recording = progress_through(BagRecording(Path(scratch, "bag"), metres=True), stream.name)
+        answers = list(Pipeline({"ground": Forecaster(network, settings)}).run(recording, InMetres))
+    located = [people for people, _ in answers]
     protocol = KittiProtocol(
         read_labels(folder / "label_people.txt"), drive, stream.frames(), located
     )
@@ -57,7 +59,6 @@ def _measure(stream: Stream, network: nn.Module, settings: ForecasterSettings) -
     if len(protocol.range_errors):
         cells += [f"{np.median(protocol.range_errors):7.1%}", f"{len(protocol):7}"]
     if len(protocol):
-        answers = Forecaster(network, settings).replay(progress(located, stream.name, "frame"))
         errors, coverage = protocol.score(answers)
         for line, error in zip(astuple(protocol.best_line()), astuple(errors), strict=True):
             cells += [f"{line:7.3f} {error:7.3f} {error / line:7.3f}"]

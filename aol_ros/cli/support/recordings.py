@@ -1,17 +1,22 @@
 """The options with which commands name their recordings, and the pipeline that they set up."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from aol_ros.cli.support.options import add_camera, add_settings, read_settings
+from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
+from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings, GroundSettings
-from aol_ros.pipeline import Pipeline
+from aol_ros.pipeline import Input, Pipeline
 from aol_ros.recordings.bags.reader import is_bag
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.video import open_footage
+
+OF_METRES = ("UNCALIBRATED", "UNKNOWN_CAMERA", "BAD_CAMERA_INFO", "NO_TF")
 
 Recording = BagRecording | MotRecording
 
@@ -37,9 +42,18 @@ def make_pipeline(options: Namespace, metres: bool = False) -> Pipeline:
     return Pipeline({}, read_settings(options, DetectorSettings), ground, options.size)
 
 
-def remarks(pipeline: Pipeline) -> list[str]:
+def progress_through(recording: Recording, label: str) -> Iterator[Input]:
+    frames = progress(range(len(recording)), label, "frame")
+    for new in recording:
+        if isinstance(new, Detections):
+            next(frames, None)
+        yield new
+
+
+def remarks(pipeline: Pipeline, metres: bool = False) -> list[str]:
     """What it has set aside."""
-    found = [notice.describe(count) for notice, count in pipeline.notices.items()]
+    counts = {k: n for k, n in pipeline.notices.items() if metres or k.name not in OF_METRES}
+    found = [notice.describe(count) for notice, count in counts.items()]
     if pipeline.notices[Notice.OTHER_CLASS]:
         found.append(f"classes seen, for --classes: {', '.join(sorted(pipeline.classes_seen))}")
     return found

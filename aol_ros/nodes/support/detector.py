@@ -1,30 +1,32 @@
-"""What diagnostics say about a detector's messages."""
+"""What diagnostics and the log say about input that the pipeline has set aside."""
 
-from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from aol_ros.common.notices import Notice
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
-from aol_ros.people.tracker import Tracker
+from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.pipeline import Pipeline
 
 
 class NoticeCheck:
-    def __init__(self, notices: Counter[Notice], *trackers: Tracker) -> None:
-        self._notices, self._trackers = notices, trackers
-        self._counters: dict[Notice, FaultCounter] = defaultdict(FaultCounter)
+    def __init__(
+        self, node: ManagedNode, pipeline: Pipeline, ignored: Collection[Notice] = ()
+    ) -> None:
+        self._log, self._pipeline = node.get_logger(), pipeline
+        self._counters = {notice: FaultCounter() for notice in Notice if notice not in ignored}
 
     def __call__(self, health: Health) -> None:
-        for notice in Notice:
-            counter = self._counters[notice]
-            counter.add(self._notices[notice] - counter.count)
+        notices, perception = self._pipeline.notices, self._pipeline.perception
+        for notice, counter in self._counters.items():
+            if notice.routine and notices[notice] and not counter.count:
+                self._log.info(f"{notice.describe(notices[notice])}. Diagnostics count any more")
+            counter.add(notices[notice] - counter.count)
             health.values[f"input {notice.name.lower()}"] = counter.count
-            if counter.recent and not notice.routine and notice is not Notice.NO_TF:
+            if counter.recent and not notice.routine:
                 health.warnings.append(notice.describe(counter.count))
-        classes = ", ".join(
-            sorted({c for each in self._trackers for c in each.filter.classes_seen})
-        )
-        health.values["classes seen"] = classes
-        if self._notices[Notice.OTHER_CLASS] and not any(t.people_seen for t in self._trackers):
-            wanted = ", ".join(self._trackers[0].settings.classes)
+        health.values["classes seen"] = classes = ", ".join(sorted(self._pipeline.classes_seen))
+        if notices[Notice.OTHER_CLASS] and not any(t.people_seen for t in perception.trackers):
+            wanted = ", ".join(perception.cameras.settings.classes)
             health.warnings.append(
                 f"No people yet: `classes` is {wanted}, and those seen are {classes}"
             )

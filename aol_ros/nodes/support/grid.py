@@ -8,11 +8,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 
 from aol_ros.common.clock import NS_PER_S
+from aol_ros.geometry.ground import Ground
 from aol_ros.messages.obstacles import to_grid
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.obstacles.settings import ObstacleSettings
 from aol_ros.obstacles.shapes import occupancy
-from aol_ros.people.positions import Positions
 from aol_ros.people.settings import GroundSettings
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -34,14 +34,15 @@ class GridPublisher:
     def wanted(self) -> bool:
         return bool(self._grid.get_subscription_count())
 
-    def publish(self, positions: Positions, forecasts: Forecasts, header: Header) -> None:
-        ground, settings = positions.ground, self._node.settings[ObstacleSettings]
-        due = abs(positions.stamp_ns - self._grid_stamp_ns) >= GRID_PERIOD_NS
+    def publish(self, stamp_ns: int, ground: Ground, forecasts: Forecasts, header: Header) -> None:
+        settings = self._node.settings[ObstacleSettings]
+        # A second answer for the same stamp has used both the boxes and the depth.
+        due = not 0 < abs(stamp_ns - self._grid_stamp_ns) < GRID_PERIOD_NS
         # Nav2 takes a grid to lie in its frame's x and y.
         if due and not ground.optical and self.wanted:
             cells, self._corner = occupancy(forecasts, ground.centre, settings)
             self._grid.publish(to_grid(cells, self._corner, ground.level, settings, header))
-            self._grid_stamp_ns, self._drawn_at = positions.stamp_ns, monotonic()
+            self._grid_stamp_ns, self._drawn_at = stamp_ns, monotonic()
 
     def _expire_grid(self) -> None:
         """Nav2 keeps a grid for ever, and its costmap is not ready until it has had one."""

@@ -1,36 +1,38 @@
 """The people in the image, for the nodes that read images."""
 
-from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+from time import monotonic
 from typing import Any
 
-import numpy as np
-
-from aol_ros.common.clock import stamp_ns
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.detections import to_detections
-from aol_ros.messages.predictions import HISTORY_FIELDS
-from aol_ros.messages.types import DETECTIONS, OTHER_DETECTIONS
+from aol_ros.messages.people import to_boxes
+from aol_ros.messages.types import DETECTIONS, OTHER_DETECTIONS, PEOPLE
 from aol_ros.nodes.support.detector import NoticeCheck
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
 from aol_ros.people.detections import Detections
-from aol_ros.people.settings import DetectorSettings
-from aol_ros.people.tracker import Tracker
+from aol_ros.people.settings import DetectorSettings, GroundSettings
+from aol_ros.pipeline import Pipeline
+
+PATIENCE_S = 1.0
 
 
 class PeopleSubscriber:
-    """From the predictor where one runs, so that all nodes know a person by the same id."""
+    """Reads `people`, so that all nodes know a person by the same id.
+
+    While no predictor answers, as when it is inactive or has died, it tracks `detections` itself.
+    The callback gets each image's boxes, with the people's serials as `rows`.
+    """
 
     def __init__(self, node: ManagedNode, callback: Callable[[Detections], None]) -> None:
-        self._node, self._callback = node, callback
-        notices: Counter[Notice] = Counter()
-        self._tracker = Tracker(node.settings[DetectorSettings], notices)
+        self._callback, settings = callback, node.settings
+        self._pipeline = pipeline = Pipeline(detector=settings[DetectorSettings])
         self.image_size: ImageSize | None = None
-        tracked = Subscriber(
-            node, "aol_ros/msg/PredictionArray", "predictions", self._on_predictions
-        )
+        self._stamp_ns, self._answered_at = 0, -PATIENCE_S
+        Subscriber(node, PEOPLE, "people", self._on_people)
         Subscriber(
             node,
             DETECTIONS,
@@ -38,17 +40,25 @@ class PeopleSubscriber:
             self._on_detections,
             depth=DETECTIONS_DEPTH,
             alternatives=OTHER_DETECTIONS,
-            wanted=lambda: not tracked.publishers,
+            wanted=lambda: self._unanswered,
         )
-        node.add_diagnostics(NoticeCheck(notices, self._tracker))
+        node.on_parameters_changed(
+            lambda: pipeline.perception.apply_settings(settings[DetectorSettings], GroundSettings())
+        )
+        node.add_diagnostics(NoticeCheck(node, pipeline, ignored=[Notice.UNCALIBRATED]))
 
-    def _on_predictions(self, message: Any) -> None:
-        found = message.predictions
-        boxes = np.reshape([[getattr(p, f)[-1] for f in HISTORY_FIELDS] for p in found], (-1, 4))
-        ids = tuple(person.id for person in found)
-        self._callback(Detections(stamp_ns(message), ids, boxes.astype(float), np.ones(len(ids))))
+    @property
+    def _unanswered(self) -> bool:
+        return monotonic() - self._answered_at > PATIENCE_S
+
+    def _on_people(self, message: Any) -> None:
+        people = to_boxes(message)
+        if people.stamp_ns != self._stamp_ns:  # else it answers 3D detections of the same image
+            self._stamp_ns, self._answered_at = people.stamp_ns, monotonic()
+            self._callback(people)
 
     def _on_detections(self, message: Any) -> None:
-        self._tracker.settings = self._node.settings[DetectorSettings]
-        if not (frame := self._tracker.update(to_detections(message), self.image_size)).skipped:
-            self._callback(frame.detections)
+        if self._unanswered:
+            self._pipeline.perception.cameras.size = self.image_size
+            for frame in self._pipeline.frames([to_detections(message)]):
+                self._callback(replace(frame.detections, rows=frame.serials))

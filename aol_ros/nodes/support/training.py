@@ -107,3 +107,7 @@ class BackgroundTraining:
             health.warnings.append("Not learning: use_sim_time is set, but there is no /clock")
         if not settings.frozen and self._forecasters["image"].only_unsure:
             health.warnings.append("Not learning: every box has scored less than min_confidence")
+        elif not settings.frozen and self._forecasters["ground"].only_unsure:
+            health.warnings.append(
+                "Not learning in metres: no detection has had both TF and min_confidence"
+            )

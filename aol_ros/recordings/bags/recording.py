@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aol_ros.common.clock import stamp_ns
+from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import Picture
@@ -20,7 +20,7 @@ from aol_ros.recordings.bags.reader import Bag
 class BagRecording:
     """The pipeline's inputs in the order of their recording. Detections are numbered from 1.
 
-    For metres it reads TF, and 3D detections if there are any. For pixels it reads camera motion.
+    For metres it also reads TF and any 3D detections. For pixels it reads camera motion.
     """
 
     def __init__(
@@ -35,20 +35,21 @@ class BagRecording:
         self._bag = bag = Bag(path)
         self._metres, self._rectified = metres, rectified
         if metres:
-            self.topic, self._in_3d = bag_topics.detections_in_metres(bag, topic)
-            self._others = bag_topics.transforms(bag, self.topic)
+            self._detections = bag_topics.detections_in_metres(bag, topic)
         else:
-            self.topic, self._in_3d = bag_topics.detections(bag, topic), False
-            self._others = bag_topics.motion(bag, self.topic)
+            self._detections = {bag_topics.detections(bag, topic): False}
+        self.topic = next(iter(self._detections))
+        self._others = (bag_topics.transforms if metres else bag_topics.motion)(bag, self.topic)
         self._others += bag_topics.camera_info(bag, self.topic, size)
 
     def __len__(self) -> int:
-        return self._bag.count(self.topic)
+        return max(map(self._bag.count, self._detections))
 
     def __iter__(self) -> Iterator[Input]:
-        read_detections = to_detections_3d if self._in_3d else to_detections
-        number, calibrated = 0, False
-        for kind, topic, recorded_ns, message in self._bag.decoded([self.topic, *self._others]):
+        number, calibrated, latest = 0, False, ("", 0)
+        for kind, topic, recorded_ns, message in self._bag.decoded(
+            [*self._detections, *self._others]
+        ):
             if kind == CAMERA_INFO:
                 yield (calibration := to_calibration(message, self._rectified))
                 calibrated |= calibration.lens is not None
@@ -59,9 +60,17 @@ class BagRecording:
             elif kind in IMAGES:
                 yield from _readable(message)
             else:
-                number += 1
-                yield replace(read_detections(message, recorded_ns), number=number)
-        if self._metres and not (self._in_3d or calibrated):
+                read = to_detections_3d if self._detections[topic] else to_detections
+                found = read(message, recorded_ns)
+                # Boxes and depth of one image are one frame.
+                if (
+                    topic == latest[0]
+                    or found.stamp_ns > latest[1]
+                    or jumped_back((found.stamp_ns - latest[1]) / NS_PER_S)
+                ):
+                    number, latest = number + 1, (topic, found.stamp_ns)
+                yield replace(found, number=number)
+        if self._metres and not (any(self._detections.values()) or calibrated):
             raise InputError(
                 f"{self._bag.path}: metres need 3D detections or a calibrated CameraInfo;"
                 " it has neither"

@@ -24,13 +24,19 @@ def detections(bag: Bag, wanted: str | None) -> str:
     return _choose(bag, topics, wanted)
 
 
-def detections_in_metres(bag: Bag, wanted: str | None) -> tuple[str, bool]:
-    """The topic, and whether it is 3D. yolo_ros tells its 3D detections by their name alone."""
+def detections_in_metres(bag: Bag, wanted: str | None) -> dict[str, bool]:
+    """Each topic, and whether it is 3D. yolo_ros tells its 3D detections by their name alone.
+
+    Unless one is wanted, these are the 3D detections and, if there is no doubt which, their boxes.
+    """
     yolo = [topic for topic in bag.topics(types.YOLO) if topic.endswith("3d")]
     topics = bag.topics(types.DETECTIONS_3D) + yolo
-    if _named(topics, wanted) if wanted else topics:
-        return _choose(bag, topics, wanted), True
-    return detections(bag, wanted), False
+    if not (_named(topics, wanted) if wanted else topics):
+        return {detections(bag, wanted): False}
+    in_3d = _choose(bag, topics, wanted)
+    flat = [t for t in bag.topics(types.DETECTIONS, *types.OTHER_DETECTIONS) if t not in topics]
+    flat = [] if wanted else _closest(flat, in_3d)
+    return {in_3d: True} | dict.fromkeys(flat if len(flat) == 1 else [], False)
 
 
 def camera_info(bag: Bag, detections: str, size: ImageSize | None) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.tracks import Tracks
+from aol_ros.trajectory.tracks import LONGEST_GAP_S, Tracks
 from aol_ros.trajectory.windows import bell, mean_step, steps_of
 
 STEP_S = 0.2
@@ -36,10 +36,6 @@ CELL_SENSOR, CELL_JITTER, CELL_SIZE = slice(3, 5), slice(5, 6), 6
 SUBSTEPS = 4
 PACE_STEPS = 5  # over which neighbours' velocities are compared
 
-# An id that moves further than this has passed to someone else, or the odometry has jumped.
-JUMP_M = 1.0
-JUMP_M_PER_S = 5.0
-JUMP_JITTERS = 6.0
 LEAST_MOTION_M = 0.005  # per step, which is as good as standing still
 
 
@@ -48,7 +44,7 @@ class GroundWindowBuilder:
 
     def __init__(self, settings: ForecasterSettings) -> None:
         self.settings = settings
-        self.tracks = Tracks(STEP_S - PAST_S[0], settings.max_gap, CELL_SIZE, _jumped)
+        self.tracks = Tracks(STEP_S - PAST_S[0], settings.max_gap, CELL_SIZE, 2, LONGEST_GAP_S)
 
     def observe(self, frame: Positions) -> Observation:
         cells = np.zeros((len(frame.ids), CELL_SIZE))
@@ -60,8 +56,8 @@ class GroundWindowBuilder:
         if frame.jitters is not None:
             cells[:, CELL_JITTER] = frame.jitters[:, None]
 
-        now = frame.time
-        columns, known = self.tracks.update(now, frame.ids, cells)
+        now, keys = frame.time, frame.ids if frame.serials is None else frame.serials.tolist()
+        columns, known = self.tracks.update(now, keys, cells)
         rows, columns = np.flatnonzero(known), columns[known]
         biases = frame.biases
         return Observation(
@@ -112,12 +108,6 @@ def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -
     soon = apart + drift
     push = -(others * bell(np.abs(soon) ** 2 / 1.2**2) * soon).sum(axis=1)
     windows[..., PUSH] = np.column_stack([push.real, push.imag])[:, None] / UNIT_M
-
-
-def _jumped(last: np.ndarray, cells: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-    jitter = np.maximum(last, cells)[:, CELL_JITTER.start]
-    reach = JUMP_M + JUMP_M_PER_S * elapsed + JUMP_JITTERS * jitter
-    return np.hypot(*(cells[:, :2] - last[:, :2]).T) > reach
 
 
 def _along_rays(cells: np.ndarray, deviations: np.ndarray) -> np.ndarray:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aol_ros.common.clock import ROUNDING_S
 from aol_ros.trajectory.learning.samples import WEIGHT, Samples
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.space import Space
-from aol_ros.trajectory.tracks import TOLERANCE_S, Tracks
+from aol_ros.trajectory.tracks import Tracks
 
 # Frames too close together are near-copies, and would only crowd the replay memory.
 # In a crowd, fewer frames give as many samples.
@@ -67,7 +68,7 @@ class Outcomes:
         last_seen = np.append(tracks.last_seen, -np.inf)[columns]
         alive = np.append(tracks.alive(now), False)[columns]
 
-        reached = np.searchsorted(ahead, last_seen - waiting["time"] + TOLERANCE_S)
+        reached = np.searchsorted(ahead, last_seen - waiting["time"] + ROUNDING_S)
         counts = np.maximum(reached - waiting["arrived"], 0)
         rows = np.arange(len(waiting)).repeat(counts)
         steps = np.arange(len(rows)) + (reached - counts.cumsum())[rows]
@@ -76,7 +77,7 @@ class Outcomes:
         cells = tracks.at(times, columns[rows])
         confident = cells[:, dims] > 0.999  # on both sides of the interpolation
         # If a caller has not learned for a while, the tracks no longer reach back that far.
-        confident &= times >= tracks.start - TOLERANCE_S
+        confident &= times >= tracks.start - ROUNDING_S
         rows, steps = rows[confident], steps[confident]
         offsets = self._label(rows, steps, cells[confident, :dims], 1)
         notes = self._notes[waiting["slot"][rows], steps]
@@ -119,9 +120,9 @@ class Outcomes:
         velocity = (last - before) / space.exit_span
         velocity[:, 2:] = 0
         left = space.leaving(last, velocity[:, :2], waiting["size"])
-        left &= end - tracks.first_seen[columns] >= space.exit_span - TOLERANCE_S
+        left &= end - tracks.first_seen[columns] >= space.exit_span - ROUNDING_S
         beyond = waiting["time"][:, None] + space.ahead - end[:, None]
-        which, steps = np.nonzero(left[:, None] & (beyond > TOLERANCE_S))
+        which, steps = np.nonzero(left[:, None] & (beyond > ROUNDING_S))
         states = last[which] + velocity[which] * beyond[which, steps, None]
         self._label(rows[which], steps, states, EXIT_WEIGHT)
 

@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aol_ros.people.outlines import Outlines
-
-SLOTS = 24  # people in the state; anyone who finds no free slot gets the crowd's height
+SLOTS = 24  # people in the state; anyone who finds no free slot is not learned from
 # The layout of the state. Ground terms are positive below the base frame's plane. Height terms add
 # up to mean_height * (1 - mean_height / height), in which the measurement is linear.
 OFFSET = 0  # the ground's level
@@ -24,8 +22,11 @@ HEIGHTS = slice(8, 8 + SLOTS)  # how much taller than the crowd each person is
 BUMPS = slice(8 + SLOTS, 8 + 2 * SLOTS)  # the unevenness under each person
 
 CROWD_DEVIATION, HEIGHT_DEVIATION = 0.03, 0.05  # as shares of the mean height
+SMALL_DEVIATION_M = 1.0  # of the height of someone who looks like a child from the start
+# Below the crowd's height by more than SHORT_M, a height gains variance: the excess squared, this
+# many times a second.
+SHORT_M, LOOSENING_RATE = 0.08, 4.0
 MOUNT_TIME_S, BUMP_TIME_S = 600.0, 5.0  # time constants of the shared terms, and of the bumps
-FORGET_S = 1.5  # a person who is not seen for longer is forgotten
 BUMPS_DOUBLE_AT_M = 10.0
 EDGE_TIME_S = 0.5  # how long the error in a box's edge stays correlated
 OUTLIER_NIS = 4.0  # the normalised innovation squared (NIS) above which a box is an outlier
@@ -48,18 +49,33 @@ FLOOR = GroundPrior(0.005, 0.001, 0.0, 0.0, 0.003)
 STREET = GroundPrior(0.07, 0.008, 0.008, 3e-4, 0.04)  # also fits a floor with inaccurate TF
 UNKNOWN = GroundPrior(1.0, 0.1, 0.02, 3e-4, 0.04)  # for when TF does not give the camera's height
 
+STREET_CAMERA_M = 1.2
+
+
+def ground_priors(camera_height: float | None) -> list[GroundPrior]:
+    """A low robot keeps to smoother ground, and its camera's height is known more exactly."""
+    if camera_height is None:
+        return [UNKNOWN]
+    share = min(1, camera_height / STREET_CAMERA_M)
+    return [FLOOR, STREET._replace(offset=share * STREET.offset, bumps=share * STREET.bumps)]
+
 
 class TerrainEstimates(NamedTuple):
     """One entry per person, in metres."""
 
     heights: np.ndarray
-    height_deviations: np.ndarray
+    height_deviations: (
+        np.ndarray
+    )  # of the height terms, which for a child is more than of the height
     drops: np.ndarray  # how far the ground under the person is below the base frame's plane
     drop_deviations: np.ndarray
 
 
 class Terrain:
-    """The bank of filters. The first axis of the state, covariance and logits is the model."""
+    """The bank of filters. The first axis of the state, covariance and logits is the model.
+
+    It knows people only by their slots, which the caller hands out. Slot -1 stands for none.
+    """
 
     def __init__(self, priors: Sequence[GroundPrior], mean_height: float) -> None:
         self._mean_height = mean_height
@@ -69,45 +85,57 @@ class Terrain:
         self._state = np.zeros_like(self._prior_variances)
         self._covariance = self._prior_variances[..., None] * np.eye(BUMPS.stop)
         self._logits = np.zeros(len(priors))
-        self._slots: dict[str, int] = {}
-        self._seen_at = np.full(SLOTS, -np.inf)
-        self._time = -FORGET_S
 
     @property
     def offset(self) -> float:
         """How far the ground under the camera is below the base frame's plane, in metres."""
         return float(self._model_probabilities() @ self._state[:, OFFSET])
 
-    def update(
-        self, now: float, ground_change: float, ids: Sequence[str], outlines: Outlines, above: float
-    ) -> TerrainEstimates:
-        """Runs the filters on one frame, seen from `above` metres over the base frame's plane.
-
-        `ground_change` comes from `EgoMotion.update`, and makes them forget the ground's shape.
-        """
-        elapsed, self._time = now - self._time, now
-        self._predict(elapsed, ground_change)
-        slots, new = self._assign_slots(now, ids, outlines.angular_height)
-        ranges = outlines.ranges(self._mean_height)
-        to_height, to_drop = _output_matrices(slots, outlines, ranges)
-        if (rows := np.flatnonzero((slots >= 0) & outlines.whole)).size:
-            # The measurement is how far below the plane the feet are if the person is of the mean
-            # height. It is positive if the ground is lower, or if the person is shorter.
-            measured = -(above + outlines.feet * (ranges - outlines.toe_offset))
-            # Use the expected ratio of camera height to person height. The box's own ratio shares
-            # its noise with the measurement, and would shrink everyone until they fit any ground.
-            ratio = max(above + self.offset, 0.05) / self._mean_height
-            matrix = to_drop - ratio * to_height
-            # Errors in consecutive frames are correlated, so each counts as part of a measurement.
-            share = min(1, elapsed / EDGE_TIME_S)
-            noise = outlines.edge_noise(ranges) ** 2 / np.where(new, 1, share)
-            self._kalman_update(
-                matrix[rows], measured[rows], noise[rows], slots[rows], new[rows], share
-            )
+    def estimate(self, slots: np.ndarray, points: np.ndarray) -> TerrainEstimates:
+        """For people at these points (n, 2) from the camera, in the robot's axes."""
+        to_height, to_drop = _output_matrices(slots, points)
         taller, deviations = self._mixture(to_height)
         deviations = np.hypot(deviations, (slots < 0) * HEIGHT_DEVIATION * self._mean_height)
-        heights = self._mean_height / (1 - taller / self._mean_height).clip(0.8, 2)
+        heights = self._mean_height / (1 - taller / self._mean_height).clip(0.8, 3)
         return TerrainEstimates(heights, deviations, *self._mixture(to_drop))
+
+    def drops(self, slots: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """As `estimate(...).drops`, but faster."""
+        return _output_matrices(slots, points)[1] @ (self._model_probabilities() @ self._state)
+
+    def update(
+        self,
+        slots: np.ndarray,
+        new: np.ndarray,
+        small: np.ndarray,
+        points: np.ndarray,
+        drops: np.ndarray,
+        variances: np.ndarray,
+        camera_height: float,
+        elapsed: float,
+    ) -> None:
+        """`drops` is how far below the plane each one's feet are if they are of the mean height.
+
+        That is positive if the ground is lower, or if the person is shorter. `new` slots start
+        over, and may have any height if they are `small`.
+        """
+        own = np.r_[HEIGHTS.start + slots[new], BUMPS.start + slots[new]]
+        self._state[:, own] = self._covariance[:, own] = self._covariance[..., own] = 0
+        self._covariance[:, own, own] = self._prior_variances[:, own]
+        # Someone whom every model finds short may be a child, so their prior is widened.
+        own = HEIGHTS.start + slots
+        lacking = (-self._state[:, own].max(axis=0) - SHORT_M).clip(min=0)
+        self._covariance[:, own, own] += min(elapsed, EDGE_TIME_S) * LOOSENING_RATE * lacking**2
+        own = HEIGHTS.start + slots[new & small]
+        self._covariance[:, own, own] = SMALL_DEVIATION_M**2
+        to_height, to_drop = _output_matrices(slots, points)
+        # Use the expected ratio of camera height to person height. The box's own ratio shares its
+        # noise with the measurement, and would shrink everyone until they fit any ground.
+        ratio = max(camera_height + self.offset, 0.05) / self._mean_height
+        # Errors in consecutive frames are correlated, so each counts as part of a measurement.
+        share = np.clip(elapsed / EDGE_TIME_S, 1e-3, 1)
+        noise = variances / np.where(new, 1, share)
+        self._kalman_update(to_drop - ratio * to_height, drops, noise, slots, new, share, ratio)
 
     def _model_probabilities(self) -> np.ndarray:
         return np.exp(self._logits) / np.exp(self._logits).sum()
@@ -119,8 +147,11 @@ class Terrain:
         between = (means - weights @ means) ** 2
         return weights @ means, np.sqrt(weights @ (within + between))
 
-    def _predict(self, elapsed: float, ground_change: float) -> None:
-        """Every term except people's own heights decays towards its prior (Gauss-Markov)."""
+    def predict(self, elapsed: float, ground_change: float) -> None:
+        """Every term except people's own heights decays towards its prior (Gauss-Markov).
+
+        A `ground_change` of 1 means that the camera now looks at other ground.
+        """
         slow = elapsed / MOUNT_TIME_S
         rates = [slow, ground_change + slow, 0, elapsed / BUMP_TIME_S]
         kept = np.exp(-np.repeat(rates, [4, 4, SLOTS, SLOTS]))
@@ -128,23 +159,6 @@ class Terrain:
         self._state *= kept
         self._covariance *= np.outer(kept, kept)
         self._covariance[:, diagonal, diagonal] += (1 - kept**2) * self._prior_variances
-
-    def _assign_slots(
-        self, now: float, ids: Sequence[str], sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Returns each person's slot (-1 for none) and who is new. Large boxes get slots first."""
-        taken = now - self._seen_at <= FORGET_S
-        self._slots = {name: slot for name, slot in self._slots.items() if taken[slot]}
-        slots = np.array([self._slots.get(name, -1) for name in ids], dtype=int)
-        new = slots < 0
-        waiting = np.flatnonzero(new)[np.argsort(-sizes[new])]
-        for row, slot in zip(waiting.tolist(), np.flatnonzero(~taken).tolist(), strict=False):
-            slots[row] = self._slots[ids[row]] = slot
-            own = [HEIGHTS.start + slot, BUMPS.start + slot]
-            self._state[:, own] = self._covariance[:, own] = self._covariance[..., own] = 0
-            self._covariance[:, own, own] = self._prior_variances[:, own]
-        self._seen_at[slots[slots >= 0]] = now
-        return slots, new
 
     def _kalman_update(
         self,
@@ -154,12 +168,16 @@ class Terrain:
         slots: np.ndarray,
         new: np.ndarray,
         share: float,
+        ratio: float,
     ) -> None:
         """Updates each filter, given the measurement matrix and each measurement's variance."""
         innovations = measured - self._state @ matrix.T
         variances = (matrix @ self._covariance * matrix).sum(axis=-1) + noise
         nis = innovations**2 / variances
-        self._update_model_probabilities(nis, variances, new, share)
+        # From a low camera, children's feet are all within a few centimetres of an adult's, so an
+        # outlier on that side is likelier.
+        outliers = OUTLIER_DENSITY / np.where(innovations > 0, min(ratio, 1) ** 1.5, 1)
+        self._update_model_probabilities(nis, variances, outliers, new, share)
         # A new person who is far too short is a child or is sitting, so widen their height's prior.
         # Any other outlier is a bad box, so raise its measurement noise.
         excess, short = np.maximum(1, nis / OUTLIER_NIS) ** 2, new & (innovations > 0)
@@ -175,22 +193,27 @@ class Terrain:
         self._covariance = (self._covariance + self._covariance.swapaxes(1, 2)) / 2
 
     def _update_model_probabilities(
-        self, nis: np.ndarray, variances: np.ndarray, new: np.ndarray, share: float
+        self,
+        nis: np.ndarray,
+        variances: np.ndarray,
+        outliers: np.ndarray,
+        new: np.ndarray,
+        share: float,
     ) -> None:
         """Only a new person can count in a model's favour. Later frames can only count against it,
         because any model fits a person once it has adjusted their height."""
-        log_likelihoods = np.log(np.exp(-nis / 2) / np.sqrt(variances) + OUTLIER_DENSITY)
+        log_likelihoods = np.log(np.exp(-nis / 2) / np.sqrt(variances) + outliers)
         penalties = (nis - 2 * share).clip(0, OUTLIER_NIS * share) / 2
         self._logits *= LOGIT_DECAY ** new.sum()
         self._logits += np.where(new, log_likelihoods, -penalties).sum(axis=1)
         self._logits = np.maximum(self._logits - self._logits.max(), MIN_LOGIT)
 
 
-def _output_matrices(slots: np.ndarray, outlines: Outlines, ranges: np.ndarray) -> np.ndarray:
+def _output_matrices(slots: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Two (n, state) matrices: from the state to each person's height term, and to their drop."""
     to_height, to_drop = matrices = np.zeros((2, len(slots), BUMPS.stop))
-    ranges = np.minimum(ranges, 100)
-    points = ranges[:, None] * outlines.directions
+    points = points.clip(-100, 100)
+    ranges = np.hypot(*points.T)
     to_height[:, CROWD_HEIGHT] = to_drop[:, OFFSET] = 1
     to_drop[:, TILT], to_drop[:, SHAPE] = points, np.hstack([points, points**2])
     rows = np.flatnonzero(slots >= 0)

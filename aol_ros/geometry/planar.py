@@ -1,0 +1,42 @@
+"""Rigid motions in the ground plane."""
+
+from cmath import phase, rect
+from typing import NamedTuple
+
+import numpy as np
+
+
+class PlanarPose(NamedTuple):
+    """Where one frame lies in another. Vectors are complex numbers, x + iy."""
+
+    shift: complex = 0j
+    turn: complex = 1 + 0j  # of length 1
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> "PlanarPose":
+        """From a (4, 4) transform between two frames whose z is roughly up."""
+        (xx, xy), (yx, yy) = matrix[:2, :2].tolist()
+        return cls(complex(*matrix[:2, 3]), rect(1, phase(complex(xx + yy, yx - xy))))
+
+    def __matmul__(self, other: "PlanarPose") -> "PlanarPose":
+        return PlanarPose(self.shift + self.turn * other.shift, self.turn * other.turn)
+
+    @property
+    def inverse(self) -> "PlanarPose":
+        return PlanarPose(-self.shift / self.turn, 1 / self.turn)
+
+    @property
+    def origin(self) -> np.ndarray:
+        return np.array([self.shift.real, self.shift.imag])
+
+    @property
+    def rotation(self) -> np.ndarray:
+        return np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
+
+    def move(self, points: np.ndarray) -> np.ndarray:
+        """Points (..., 2), from this frame to the other."""
+        return points @ self.rotation.T + self.origin
+
+    def turn_covariances(self, covariances: np.ndarray) -> np.ndarray:
+        """Matrices (..., 2, 2)."""
+        return self.rotation @ covariances @ self.rotation.T

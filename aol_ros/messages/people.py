@@ -1,0 +1,73 @@
+"""Tracked people as ROS messages, and back."""
+
+from typing import Any
+
+import numpy as np
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+from aol_ros.common.clock import nanoseconds
+from aol_ros.geometry.ground import SPREADS, Ground
+from aol_ros.msg import Person, PersonArray
+from aol_ros.people.detections import Detections
+from aol_ros.people.people import People, Posture
+
+BOX_FIELDS = ("box_x", "box_y", "box_width", "box_height")
+FIELDS = ("unseen", *BOX_FIELDS, "x", "y", "z", "vx", "vy", "vz", *SPREADS, "height")
+
+
+def header_of(people: People) -> Header:
+    frame = people.ground.frame if people.ground else ""
+    return Header(stamp=Time(nanoseconds=people.stamp_ns).to_msg(), frame_id=frame)
+
+
+class PeopleWriter:
+    """It uses each person's message again, for making one takes far longer than filling it."""
+
+    def __init__(self) -> None:
+        self._messages: list[Person] = []
+
+    def __call__(self, people: People) -> PersonArray:
+        ground = people.ground or Ground()
+        values = np.column_stack(
+            [
+                people.unseen,
+                people.boxes,
+                ground.lift(people.positions),
+                people.velocities @ ground.axes[:, :2].T,
+                people.covariances[:, (0, 0, 1), (0, 1, 1)] @ ground.spreads,
+                people.heights,
+            ]
+        )
+        self._messages += [Person() for _ in range(len(values) - len(self._messages))]
+        labels = (
+            each.tolist() for each in (people.rows["serial"], people.in_image, people.postures)
+        )
+        for message, name, row, *more in zip(
+            self._messages, people.ids, values.tolist(), *labels, strict=False
+        ):
+            message.id, (message.serial, message.in_image, message.posture) = name, more
+            for field, value in zip(FIELDS, row, strict=True):
+                setattr(message, field, value)
+        return PersonArray(
+            header=header_of(people),
+            optical=ground.optical,
+            image_stamp=Time(nanoseconds=people.image_stamp_ns).to_msg(),
+            people=self._messages[: len(values)],
+        )
+
+
+def to_boxes(message: Any) -> Detections:
+    """Those whom the detector found in the latest image, with their serials as `rows`."""
+    found = [person for person in message.people if person.in_image]
+    boxes = np.reshape(
+        [[getattr(person, field) for field in BOX_FIELDS] for person in found], (-1, 4)
+    )
+    ids, serials = tuple(p.id for p in found), np.array([p.serial for p in found], dtype=int)
+    return Detections(nanoseconds(message.image_stamp), ids, boxes, np.ones(len(ids)), rows=serials)
+
+
+def to_statures(message: Any) -> dict[str, float]:
+    """How tall to draw each person whose height is known."""
+    shares = {Posture.UPRIGHT: 1, Posture.LOWERED: 0.65, Posture.DOWN: 0.25}
+    return {p.id: p.height * shares[p.posture] for p in message.people if p.posture in shares}

@@ -1,0 +1,62 @@
+"""Each person's constant-velocity Kalman filter. A state is x, y, vx and vy."""
+
+import numpy as np
+
+ACCELERATION_NOISE = 0.25  # m^2/s^3: a velocity wanders by about 0.5 m/s in a second
+FIRST_SPEED = 1.5  # m/s, the standard deviation of the velocity of someone seen once
+
+
+def predict(
+    states: np.ndarray, covariances: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray]:
+    transition = np.eye(4) + step * np.eye(4, k=2)
+    noise = np.diag([step**3 / 3] * 2 + [step] * 2) + step**2 / 2 * (
+        np.eye(4, k=2) + np.eye(4, k=-2)
+    )
+    return (
+        states @ transition.T,
+        transition @ covariances @ transition.T + ACCELERATION_NOISE * noise,
+    )
+
+
+def update(people: np.ndarray, points: np.ndarray, noise: np.ndarray) -> None:
+    """Rows of the table, by measured positions (n, 2) with covariances (n, 2, 2)."""
+    states, covariances = people["state"], people["covariance"]
+    new = np.isnan(states[:, 0])
+    gains = covariances[..., :2] @ np.linalg.inv(covariances[:, :2, :2] + noise)
+    states += (gains @ (points - states[:, :2])[..., None])[..., 0]
+    covariances -= gains @ covariances[:, :2]
+    covariances[:] = (covariances + covariances.swapaxes(1, 2)) / 2
+    if new.any():
+        states[new], covariances[new] = 0, FIRST_SPEED**2 * np.eye(4)
+        states[new, :2], covariances[new, :2, :2] = points[new], noise[new]
+
+
+def decouple(people: np.ndarray, rows: np.ndarray, rays: np.ndarray) -> None:
+    """Forget how errors along these unit rays go with errors across them."""
+    radial = np.zeros((len(rays), 4, 4))
+    radial[:, :2, :2] = radial[:, 2:, 2:] = along(rays)
+    lateral, covariances = np.eye(4) - radial, people["covariance"][rows]
+    people["covariance"][rows] = radial @ covariances @ radial + lateral @ covariances @ lateral
+
+
+def extrapolate(
+    states: np.ndarray, covariances: np.ndarray, times: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions (n, times, 2) and their covariances (n, times, 2, 2)."""
+    maps = np.eye(2, 4) + times[:, None, None] * np.eye(2, 4, k=2)
+    spreads = maps @ covariances[:, None] @ maps.swapaxes(1, 2)
+    noise = ACCELERATION_NOISE * times[:, None, None] ** 3 / 3 * np.eye(2)
+    return (maps @ states[:, None, :, None])[..., 0], spreads + noise
+
+
+def mahalanobis(misses: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """The squared length of misses (..., 2) under covariances (..., 2, 2)."""
+    x, y = misses[..., 0], misses[..., 1]
+    xx, xy, yy = covariances[..., 0, 0], covariances[..., 0, 1], covariances[..., 1, 1]
+    return (yy * x**2 - 2 * xy * x * y + xx * y**2) / (xx * yy - xy**2)
+
+
+def along(vectors: np.ndarray) -> np.ndarray:
+    """The covariances (..., 2, 2) of errors that lie along these vectors, and are as long."""
+    return vectors[..., None] * vectors[..., None, :]

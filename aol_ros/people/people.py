@@ -1,0 +1,111 @@
+"""The tracked people at one moment. Every output in metres starts from this."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from aol_ros.geometry.ground import Ground
+from aol_ros.geometry.planar import PlanarPose
+from aol_ros.people import motion
+from aol_ros.people.positions import Positions
+from aol_ros.people.ranging.ranger import SHORTEST_M
+from aol_ros.people.table import expected_boxes, scales_of
+
+LOWERED_SHARE, DOWN_SHARE = 0.8, 0.42  # of the standing height
+
+
+class Posture(IntEnum):
+    UNKNOWN = 0
+    UPRIGHT = 1
+    LOWERED = 2  # sitting, crouching or bending
+    DOWN = 3
+
+
+@dataclass(frozen=True)
+class People:
+    """Positions and velocities are in the axes of `ground`, and NaN for someone not located."""
+
+    stamp_ns: int
+    number: int  # of the frame, in a recording
+    ground: Ground | None  # None while nothing gives metres
+    placement: PlanarPose  # the tracking frame, in the axes of `ground`
+    time: float
+    rows: np.ndarray  # of the table
+    camera: int  # the primary one, to which boxes refer
+    image_time: float  # of its latest image
+    image_stamp_ns: int
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(self.rows["id"].tolist())
+
+    @property
+    def located(self) -> np.ndarray:
+        return ~np.isnan(self.rows["state"][:, 0])
+
+    @property
+    def unseen(self) -> np.ndarray:
+        """Seconds since each was last measured."""
+        return self.time - self.rows["seen_at"]
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """In the latest image; moved on for someone who has none there. NaN if they never had."""
+        return np.where(self.has_box[:, None], expected_boxes(self.rows, self.image_time), np.nan)
+
+    @property
+    def has_box(self) -> np.ndarray:
+        return self.rows["camera"] == self.camera
+
+    @property
+    def in_image(self) -> np.ndarray:
+        """Whose box the detector found in the latest image."""
+        return self.has_box & (self.rows["boxed_at"] >= self.image_time)
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.placement.move(self.rows["state"][:, :2])
+
+    @property
+    def velocities(self) -> np.ndarray:
+        return self.rows["state"][:, 2:] @ self.placement.rotation.T
+
+    @property
+    def covariances(self) -> np.ndarray:
+        """(n, 2, 2) of the positions, with the lasting error of their ranges."""
+        own = self.rows["covariance"][:, :2, :2] + motion.along(self.rows["bias"])
+        return np.where(self.located[:, None, None], self.placement.turn_covariances(own), np.nan)
+
+    @property
+    def heights(self) -> np.ndarray:
+        """Standing heights. NaN until someone's head and feet have been seen together."""
+        return np.where(self.rows["assumed"], np.nan, self.rows["height"] * scales_of(self.rows))
+
+    @property
+    def postures(self) -> np.ndarray:
+        shares = self.rows["top"] / self.rows["height"]
+        down = (shares < DOWN_SHARE) | (np.isnan(shares) & (self.rows["top"] < SHORTEST_M))
+        cases = [down, shares < LOWERED_SHARE, shares >= LOWERED_SHARE]
+        return np.select(cases, [Posture.DOWN, Posture.LOWERED, Posture.UPRIGHT], Posture.UNKNOWN)
+
+    @property
+    def measurements(self) -> Positions:
+        """Of those who were measured at this very moment, in the tracking frame.
+
+        The forecaster learns from nothing else, so it never takes a coasted position for the truth.
+        """
+        rows = self.rows[self.rows["placed_at"] == self.time]
+        return Positions(
+            time=self.time,
+            ids=tuple(rows["id"].tolist()),
+            points=rows["point"],
+            scores=rows["score"],
+            serials=rows["serial"],
+            sensor=rows["viewpoint"],
+            corrections=rows["correction"],
+            jitters=rows["jitter"],
+            biases=np.hypot(*rows["bias"].T),
+            number=self.number,
+        )

@@ -1,0 +1,139 @@
+"""From every sensor's messages to the tracked people. It needs no forecaster."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from aol_ros.common.clock import jumped_back
+from aol_ros.common.notices import Notice
+from aol_ros.common.sizes import ImageSize
+from aol_ros.people.cameras import Camera, Cameras
+from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
+from aol_ros.people.frames import Frame
+from aol_ros.people.locating.image import follow_in_image
+from aol_ros.people.locating.locator import Locator
+from aol_ros.people.locating.robot import Robot
+from aol_ros.people.people import People
+from aol_ros.people.settings import DetectorSettings, GroundSettings
+from aol_ros.people.table import PersonTable
+from aol_ros.people.tracker import Tracker
+
+LONGEST_LAG_S = 1.0  # behind another topic, for a message to be of use
+
+
+class Perception:
+    def __init__(
+        self,
+        detector: DetectorSettings,
+        ground: GroundSettings,
+        size: ImageSize | None,
+        notices: Counter[Notice],
+    ) -> None:
+        self._notices = notices
+        self.table = PersonTable()
+        self.cameras = Cameras(detector, size, notices)
+        self.tracker_3d = Tracker(detector, notices)
+        self.robot = Robot(ground, notices)
+        self.locator = Locator(self.table, self.robot, notices)
+        self._unlocated: tuple[Frame, np.ndarray, Camera, float] | None = None
+        self._behind_since: float | None = None
+
+    @property
+    def trackers(self) -> list[Tracker]:
+        return [*(camera.tracker for camera in self.cameras.all), self.tracker_3d]
+
+    def identify(self, found: Detections) -> Frame:
+        """Who is in these boxes. For any camera but the primary, the frame has nobody in it."""
+        cameras, robot = self.cameras, self.robot
+        camera = cameras.source_of(found, robot.transforms, robot.settings.ignore_frame_id)
+        cameras.consider_as_primary(camera, self.table.clock.time)
+        frame, self._unlocated = camera.tracker.update(found, camera.size or cameras.size), None
+        if not frame.skipped:
+            frame = self._enter(frame, camera)
+        if camera is cameras.primary:
+            return frame
+        self._notices[Notice.OTHER_CAMERA] += 1
+        nobody = replace(Detections.none(found.stamp_ns), number=found.number)
+        return Frame(cameras.primary.tracker.clock.time, nobody, frame.size, skipped=True)
+
+    def locate_boxes(self) -> bool:
+        """Measure the boxes that were identified last. Returns whether that gave metres."""
+        if self._unlocated is None:
+            return False
+        (frame, rows, camera, lag), self._unlocated = self._unlocated, None
+        if (
+            camera.lens
+            and lag <= LONGEST_LAG_S
+            and self.locator.add_boxes(frame, rows, camera, lag)
+        ):
+            return True
+        if not camera.lens:
+            notice = Notice.UNKNOWN_CAMERA if self.cameras.calibrated else Notice.UNCALIBRATED
+            self._notices[notice] += 1
+        follow_in_image(self.table, frame, rows, camera)
+        return False
+
+    def locate_points(self, found: Detections) -> bool:
+        """The same for 3D detections."""
+        frame = self.tracker_3d.update(found, None)
+        if frame.skipped or (lag := self._catch_up(frame)) > LONGEST_LAG_S:
+            return False
+        calibrated = {each.lens.frame: each for each in self.cameras.calibrated if each.lens}
+        camera = calibrated.get(found.frame_id) or next(iter(calibrated.values()), None)
+        return self.locator.add_points(frame, camera, calibrated.keys(), lag)
+
+    def people(self, number: int) -> People:
+        """Everyone who is tracked now. Those who have been missed for too long are let go."""
+        table, camera = self.table, self.cameras.primary
+        table.coast()
+        rows = table.present(self.locator.distances(), camera.number)
+        return People(
+            stamp_ns=table.clock.stamp_ns or 0,
+            number=number,
+            ground=self.robot.ground,
+            placement=self.robot.placement,
+            time=table.clock.time,
+            rows=table.rows[rows],
+            camera=camera.number,
+            image_time=camera.heard_at,
+            image_stamp_ns=camera.stamp_ns,
+        )
+
+    def apply_settings(self, detector: DetectorSettings, ground: GroundSettings) -> None:
+        self.cameras.settings, self.robot.settings = detector, ground
+        for tracker in self.trackers:
+            tracker.settings = detector
+
+    def _enter(self, frame: Frame, camera: Camera) -> Frame:
+        """Find each box's person in the table, or add them."""
+        lag, found = self._catch_up(frame), frame.detections
+        counted_lag = min(lag, LONGEST_LAG_S)
+        rows, switched, coasting = self.table.identify(frame, camera.number, counted_lag)
+        camera.stamp_ns, camera.heard_at = found.stamp_ns, self.table.clock.time - counted_lag
+        if switched.any():
+            self._notices[Notice.ID_SWITCH] += int(switched.sum())
+        if coasting.any():
+            self._notices[Notice.COASTED] += int(coasting.sum())
+            found = replace(found, scores=np.where(coasting, UNTRUSTED_SCORE, found.scores))
+        serials = self.table.rows["serial"][rows]
+        frame = replace(frame, detections=found, serials=serials, switched=switched)
+        self._unlocated = frame, rows, camera, lag
+        return frame
+
+    def _catch_up(self, frame: Frame) -> float:
+        """Bring the table up to this frame. Returns how far the frame is behind another topic."""
+        stamp_ns, before = frame.detections.stamp_ns, self.table.clock.time
+        lag = self.table.advance(stamp_ns)
+        if self.table.clock.time > before:
+            self._behind_since = None
+        elif lag > LONGEST_LAG_S and self._behind_since is None:
+            self._behind_since = frame.time
+        # The topic that was ahead may have stopped, or may never have been right.
+        abandoned = lag > LONGEST_LAG_S and frame.time - (self._behind_since or 0) > LONGEST_LAG_S
+        if abandoned or (frame.restarted and jumped_back(-lag)):
+            self.table.restart(stamp_ns)
+            self._behind_since, lag = None, 0.0
+        if lag > LONGEST_LAG_S:
+            self._notices[Notice.BEHIND] += 1
+        return lag

@@ -1,0 +1,44 @@
+"""Completes the forecasts in metres, so that everyone who is tracked has one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aol_ros.geometry.planar import PlanarPose
+from aol_ros.people import motion
+from aol_ros.people.people import People
+from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.ground.windows import AHEAD_S
+
+MATRIX, TERMS = np.array([[0, 1], [1, 2]]), ([0, 0, 1], [0, 1, 1])
+
+
+def for_everyone(forecasts: Forecasts, people: People) -> Forecasts:
+    """From forecasts in the tracking frame, of those who have just been measured and have a past.
+
+    The others, who are seen for the first time or not at all just now, go on at constant velocity.
+    """
+    answered = set(forecasts.ids)
+    others = people.rows[
+        people.located & np.array([name not in answered for name in people.ids], bool)
+    ]
+    ids, histories = forecasts.ids + tuple(others["id"].tolist()), forecasts.histories
+    futures, covariances = forecasts.futures, forecasts.covariances
+    if len(others):
+        paths, spreads = motion.extrapolate(others["state"], others["covariance"], AHEAD_S)
+        spreads += motion.along(others["bias"])[:, None]
+        futures = np.concatenate([futures, paths], dtype=np.float32)
+        covariances = np.concatenate([covariances, spreads[(..., *TERMS)]], dtype=np.float32)
+        histories = [*histories, *others["state"][:, None, :2]]
+    if (placement := people.placement) != PlanarPose():
+        futures, histories = placement.move(futures), [placement.move(each) for each in histories]
+        covariances = placement.turn_covariances(covariances[..., MATRIX])[(..., *TERMS)]
+    unseen = np.r_[np.zeros(len(answered)), people.time - others["seen_at"]]
+    return replace(
+        forecasts,
+        ids=ids,
+        histories=histories,
+        futures=futures,
+        covariances=covariances,
+        unseen=unseen,
+    )

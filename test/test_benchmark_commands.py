@@ -198,6 +198,23 @@ def test_kitti_ranges_and_forecasts_labelled_and_tracked_boxes(printed):
         assert ratios == pytest.approx(ours / line, rel=0.01)
 
 
+@covers("hazards")
+def test_hazards_has_a_row_for_each_kind_and_sums_them_up(capsys):
+    assert main(["benchmark", "hazards", "--scenes", "3"]) == 0
+    rows = table(capsys.readouterr().out, headings=1)
+    assert list(rows) == ["walker", "missed", "out_of_view", "all"]
+    assert rows["all"][0] == sum(row[0] for row in rows.values()) / 2 > 20
+
+
+@covers("presence")
+def test_presence_counts_the_missed_and_the_false_among_the_near(printed):
+    rows = table(printed("presence"), headings=2)
+    assert {"MOT15, tuned on", "MOT15, held out"} <= set(rows)  # KITTI's people are too far
+    for labels, detected, tracked, *false in rows.values():
+        assert (labels > 0, detected >= tracked) == (True, True)
+        assert within(0, [detected, *false], 100)
+
+
 @covers("live")
 def test_live_plays_a_stream_into_the_nodes_and_scores_their_answers(printed, shorten, tmp_path):
     # The demo's test has all five.

@@ -13,6 +13,8 @@ COMMANDS = {
     "tracking": "the built-in tracker against SORT, by the forecasts that they lead to",
     "eth-ucy": "forecasts in metres, leaving one scene out",
     "kitti": "from boxes to metres, against 3D labels",
+    "hazards": "how often someone close by is missing or misplaced, in simulated scenes",
+    "presence": "who of the people nearby is in the output, given real detections",
     "live": "one stream with its video through the nodes",
     "speed": "latency, throughput and footprint, each beside the plain way",
     "jhmdb": "early action labels on JHMDB-21",

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import SIZE, numbered, seen, walker
 
+from aol_ros.people.frames import Frame
 from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory import windows
 from aol_ros.trajectory.learning.pretraining import harvest
@@ -18,7 +19,7 @@ def builder():
 @pytest.fixture
 def observe(builder):
     pipeline = Pipeline(size=SIZE)
-    return lambda detections: builder.observe(next(pipeline.predict(detections)))
+    return lambda detections: builder.observe(*pipeline.run([detections], Frame))
 
 
 def seconds_known(observation):

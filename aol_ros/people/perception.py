@@ -62,11 +62,9 @@ class Perception:
         if self._unlocated is None:
             return False
         (frame, rows, camera, lag), self._unlocated = self._unlocated, None
-        if (
-            camera.lens
-            and lag <= LONGEST_LAG_S
-            and self.locator.add_boxes(frame, rows, camera, lag)
-        ):
+        self.table.store_boxes(frame.detections, rows, min(lag, LONGEST_LAG_S))
+        usable = camera.lens is not None and lag <= LONGEST_LAG_S
+        if usable and self.locator.add_boxes(frame, rows, camera, lag):
             return True
         if not camera.lens:
             notice = Notice.UNKNOWN_CAMERA if self.cameras.calibrated else Notice.UNCALIBRATED

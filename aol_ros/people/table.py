@@ -11,6 +11,7 @@ import numpy as np
 from aol_ros.common.clock import NS_PER_S, PAUSE_S, ROUNDING_S, SHORTEST_STEP_NS, StreamClock
 from aol_ros.common.sizes import MAX_PEOPLE
 from aol_ros.people import motion
+from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
 
 # Positions are in the tracking frame (see EgoMotion), and times are the table's.
@@ -139,10 +140,10 @@ class PersonTable:
         own = np.flatnonzero(table["camera"] == camera)
         row_of = dict(zip(table["box_id"][own].tolist(), own.tolist(), strict=True))
         rows = np.array([row_of.get(name, -1) for name in found.ids], dtype=int)
-        switched = np.zeros(len(rows), dtype=bool)
-        if (known := rows >= 0).any():
-            last, elapsed = table["box"][rows[known]], now - table["boxed_at"][rows[known]]
-            switched[known] = _jumped(last, found.boxes[known], elapsed, max(frame.size))
+        switched = known = rows >= 0
+        if len(own):
+            elapsed = now - table["boxed_at"][rows]
+            switched = known & _jumped(table["box"][rows], found.boxes, elapsed, max(frame.size))
         if switched.any():
             table["box_id"][rows[switched]] = ""
         if (new := ~known | switched).any():
@@ -154,15 +155,19 @@ class PersonTable:
         coasting = repeated & (changes >= CHANGING_SCORES) & (found.scores < SATURATED_SCORE)
         table["box_score"][own], table["score_changes"][own] = np.nan, 0
         table["score_changes"][rows] = np.where(coasting, changes, (changes + 1) * ~repeated)
+        table["box_score"][rows] = found.scores
+        return rows, switched, coasting
+
+    def store_boxes(self, found: Detections, rows: np.ndarray, lag: float) -> None:
+        """Call this after `identify`. It is apart so that forecasts in pixels need not wait."""
+        table, now = self.rows, self.clock.time - lag
         elapsed = np.maximum(now - table["boxed_at"][rows], 1e-3)[:, None]
         velocities = np.nan_to_num(found.boxes[:, :2] - table["box"][rows, :2]) / elapsed
         gains = -np.expm1(-elapsed / BOX_VELOCITY_TIME_S)
         table["box_velocity"][rows] += gains * (velocities - table["box_velocity"][rows])
-        table["box_score"][rows], table["box"][rows] = found.scores, found.boxes
-        table["boxed_at"][rows] = now
+        table["box"][rows], table["boxed_at"][rows] = found.boxes, now
         table["row"][rows] = np.arange(len(rows)) if found.rows is None else found.rows
-        self.see(rows, lag, np.where(coasting, 0, found.scores))
-        return rows, switched, coasting
+        self.see(rows, lag, found.scores)
 
     def add(self, ids: Sequence[str]) -> np.ndarray:
         """Returns the new rows. Someone without an id is named by their serial."""

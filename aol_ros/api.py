@@ -22,6 +22,7 @@ from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings
 from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
+from aol_ros.trajectory.forecasts import MATRIX
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import State, StateFile
 
@@ -212,7 +213,7 @@ class Predictor:
             rows=np.array([row_of[name] for name in forecasts.ids], dtype=int),
             times=times,
             futures=forecasts.futures @ to_format,
-            covariances=forecasts.covariances[..., [[0, 1], [1, 2]]],
+            covariances=forecasts.covariances[..., MATRIX],
             histories=[history @ to_format for history in forecasts.histories],
             unseen=np.zeros(len(forecasts.ids)) if forecasts.unseen is None else forecasts.unseen,
         )

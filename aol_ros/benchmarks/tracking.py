@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from aol_ros.evaluation.scoring import SCORED_S, GroundTruth
+from aol_ros.people.detections import shared_areas
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -40,8 +41,5 @@ def match(these: np.ndarray, those: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """The intersection over union of each two boxes."""
-    a, b = these[:, None], those
-    high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
-    low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[..., :2] - b[..., 2:] / 2)
-    shared = (high - low).clip(min=0).prod(axis=-1)
-    return shared / (a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared)
+    shared = shared_areas(these, those)
+    return shared / (these[:, None, 2:].prod(axis=-1) + those[:, 2:].prod(axis=-1) - shared)

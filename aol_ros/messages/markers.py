@@ -12,7 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from aol_ros.display.colours import WHITE, Colour, caption_of, colour_of
 from aol_ros.geometry.ground import Ground
-from aol_ros.trajectory.forecasts import CHI2_90, Forecasts
+from aol_ros.trajectory.forecasts import CHI2_90, MATRIX, Forecasts
 
 ELLIPSE_STEPS = {"uncertainty_1s": 4, "uncertainty_2s": 9}
 KINDS = ("people", "history", "forecast", *ELLIPSE_STEPS, "labels")
@@ -59,7 +59,7 @@ def _shapes(
     if not forecasts.ids:
         return
     steps, up = list(ELLIPSE_STEPS.values()), ground.axes[:, 2]
-    variances, axes = np.linalg.eigh(forecasts.covariances[:, steps][..., [[0, 1], [1, 2]]])
+    variances, axes = np.linalg.eigh(forecasts.covariances[:, steps][..., MATRIX])
     diameters = 2 * np.sqrt(CHI2_90 * variances.clip(min=1e-4))
     yaws = np.arctan2(axes[..., 1, 0], axes[..., 0, 0]).reshape(-1, 1)
     turns = Rotation.from_matrix(ground.axes) * Rotation.from_rotvec(yaws * (0, 0, 1))

@@ -11,6 +11,7 @@ from aol_ros.geometry.ground import SPREADS, Ground
 from aol_ros.msg import Person, PersonArray
 from aol_ros.people.detections import Detections
 from aol_ros.people.people import People, Posture
+from aol_ros.trajectory.forecasts import TERMS
 
 BOX_FIELDS = ("box_x", "box_y", "box_width", "box_height")
 FIELDS = ("unseen", *BOX_FIELDS, "x", "y", "z", "vx", "vy", "vz", *SPREADS, "height")
@@ -35,7 +36,7 @@ class PeopleWriter:
                 people.boxes,
                 ground.lift(people.positions),
                 people.velocities @ ground.axes[:, :2].T,
-                people.covariances[:, (0, 0, 1), (0, 1, 1)] @ ground.spreads,
+                people.covariances[(..., *TERMS)] @ ground.spreads,
                 people.heights,
             ]
         )

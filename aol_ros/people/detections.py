@@ -37,3 +37,11 @@ class Detections:
             points=None if self.points is None else self.points[keep],
             rows=None if self.rows is None else self.rows[keep],
         )
+
+
+def shared_areas(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """(n, m) the area that each two boxes have in common."""
+    a, b = these[:, None], those
+    high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
+    low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[..., :2] - b[..., 2:] / 2)
+    return (high - low).clip(min=0).prod(axis=-1)

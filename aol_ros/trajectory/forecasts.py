@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aol_ros.people.motion import mahalanobis
+
+# Indices from the three terms of a covariance to its matrix, and back.
+MATRIX, TERMS = np.array([[0, 1], [1, 2]]), ([0, 0, 1], [0, 1, 1])
 CHI2_90 = 4.605  # the squared Mahalanobis radius that holds 90% of a 2-D Gaussian
 
 
@@ -22,7 +26,7 @@ class Forecasts:
 
 def ellipse(centre: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """The outline of the 90% region of one forecast point."""
-    variances, axes = np.linalg.eigh(covariance[np.array([[0, 1], [1, 2]])])
+    variances, axes = np.linalg.eigh(covariance[MATRIX])
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return centre + circle * np.sqrt(CHI2_90 * variances.clip(min=0)) @ axes.T
@@ -30,5 +34,4 @@ def ellipse(centre: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
 def squared_radii(misses: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """The squared Mahalanobis length of each miss."""
-    (dx, dy), (xx, xy, yy) = np.moveaxis(misses, -1, 0), np.moveaxis(covariances, -1, 0)
-    return (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)
+    return mahalanobis(misses, covariances[..., MATRIX])

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from aol_ros.people.cameras import Camera
+from aol_ros.people.detections import shared_areas
 from aol_ros.people.frames import Frame
 from aol_ros.people.table import PersonTable, expected_boxes
 
@@ -37,8 +38,4 @@ def follow_in_image(table: PersonTable, frame: Frame, rows: np.ndarray, camera: 
 
 def _covered(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The largest share of each box that one of the others covers."""
-    centres, halves = boxes[:, None, :2], boxes[:, None, 2:] / 2
-    high = np.minimum(centres + halves, others[:, :2] + others[:, 2:] / 2)
-    low = np.maximum(centres - halves, others[:, :2] - others[:, 2:] / 2)
-    shared = (high - low).clip(min=0).prod(axis=-1).max(axis=1, initial=0)
-    return shared / boxes[:, 2:].prod(axis=1)
+    return shared_areas(boxes, others).max(axis=1, initial=0) / boxes[:, 2:].prod(axis=1)

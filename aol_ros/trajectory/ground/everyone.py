@@ -7,10 +7,8 @@ import numpy as np
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.people import motion
 from aol_ros.people.people import People
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import MATRIX, TERMS, Forecasts
 from aol_ros.trajectory.ground.windows import AHEAD_S
-
-MATRIX, TERMS = np.array([[0, 1], [1, 2]]), ([0, 0, 1], [0, 1, 1])
 
 
 def for_everyone(forecasts: Forecasts, people: People) -> Forecasts:

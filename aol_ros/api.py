@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
-from aol_ros.common.sizes import ImageSize
+from aol_ros.common.sizes import MAX_METRES, ImageSize
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings
 from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
-from aol_ros.trajectory.forecasts import MATRIX
+from aol_ros.trajectory.forecasts import MATRIX, Forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.state import State, StateFile
 
@@ -33,7 +33,6 @@ BOX_FORMATS: dict[str, np.ndarray] = {
     "xyxy": np.kron([[0.5, -1], [0.5, 1]], np.eye(2)),
 }
 LATEST_STAMP_S = 9e9  # the year 2255; a larger number counts in a smaller unit than seconds
-FARTHEST_M = 1e5  # beyond this, float32 would round a position by a centimetre or more
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,10 @@ class ForecastResult:
     covariances: np.ndarray  # (n, steps, 2, 2) of the box's centre, or of the position
     histories: list[np.ndarray]  # each person's past states, a step apart, ending with the present
     unseen: np.ndarray  # (n,) seconds since each was last given; always 0 in pixels
+    # The ways that each person may go, likeliest first. Those that they lack have probability 0.
+    mode_probabilities: np.ndarray  # (n, modes); one mode for boxes, and up to six for positions
+    mode_paths: np.ndarray  # (n, modes, steps, 2) of the box's centre, or of the position
+    mode_covariances: np.ndarray  # (n, modes, steps, 2, 2)
 
 
 class Predictor:
@@ -166,23 +169,20 @@ class Predictor:
     ) -> Detections:
         if (boxes is None) == (positions is None):
             raise InputError("give either boxes or positions; for a frame with nobody in it, []")
-        points = None
-        if positions is None:
-            with np.errstate(invalid="ignore"):  # the pipeline skips boxes that are not finite
-                boxes = _rows("boxes", boxes, 4) @ self._to_centres
-        else:
-            points = np.pad(_rows("positions", positions, 2), [(0, 0), (0, 1)])
-            if (np.isfinite(points) & (np.abs(points) >= FARTHEST_M)).any():
-                raise InputError(f"positions must be within {FARTHEST_M:g} m; subtract an origin")
-            boxes = np.ones((len(points), 4))
-        count = len(boxes)
+        given = _rows("boxes", boxes, 4) if positions is None else _rows("positions", positions, 2)
+        count, fixed_frame = len(given), self._pipeline.perception.robot.settings.fixed_frame
         scores = (
             np.full(count, np.inf) if scores is None else _column("scores", scores, count, float)
         )
-        names = [""] * count if ids is None else _column("ids", ids, count, object)
-        found = Detections(_stamp_ns(stamp), tuple(map(_id, names)), boxes, scores)
-        fixed_frame = self._pipeline.perception.robot.settings.fixed_frame
-        return replace(found, points=points, frame_id=fixed_frame, rows=np.arange(count))
+        names = tuple(map(_id, [""] * count if ids is None else _column("ids", ids, count, object)))
+        if positions is None:
+            with np.errstate(invalid="ignore"):  # the pipeline skips boxes that are not finite
+                found = Detections(_stamp_ns(stamp), names, given @ self._to_centres, scores)
+        elif (np.isfinite(given) & (np.abs(given) >= MAX_METRES)).any():
+            raise InputError(f"positions must be within {MAX_METRES:g} m; subtract an origin")
+        else:
+            found = Detections.on_ground(_stamp_ns(stamp), names, given, fixed_frame)
+        return replace(found, scores=scores, frame_id=fixed_frame, rows=np.arange(count))
 
     def _picture(self, stamp_ns: int, image: np.ndarray) -> Picture:
         image = np.asarray(image)
@@ -203,10 +203,13 @@ class Predictor:
             people, to_format = answer.people, np.eye(2, dtype=np.float32)
             ids, rows = people.ids, np.where(people.unseen > 0, -1, people.rows["row"])
         else:  # the frame was skipped
-            nobody = np.empty((0, len(times), 2), dtype=np.float32)
-            spreads = nobody[..., None].repeat(2, axis=-1)
-            return ForecastResult((), np.empty(0, int), times, nobody, spreads, [], np.empty(0))
-        forecasts = answer.forecasts
+            ids, rows, to_format = (), None, np.eye(2, dtype=np.float32)
+        forecasts = (
+            answer.forecasts
+            if isinstance(answer, InPixels | InMetres)
+            else Forecasts.none(len(times))
+        )
+        modes = forecasts.modes
         row_of = dict(zip(ids, () if rows is None else rows.tolist(), strict=True))
         return ForecastResult(
             ids=forecasts.ids,
@@ -216,6 +219,9 @@ class Predictor:
             covariances=forecasts.covariances[..., MATRIX],
             histories=[history @ to_format for history in forecasts.histories],
             unseen=np.zeros(len(forecasts.ids)) if forecasts.unseen is None else forecasts.unseen,
+            mode_probabilities=modes.probabilities,
+            mode_paths=modes.paths,
+            mode_covariances=modes.covariances[..., MATRIX],
         )
 
 

@@ -42,6 +42,8 @@
     person_radius: 0.3
     # How far ahead the cloud reaches [s]; 0 to 4.8
     cloud_horizon: 1.0
+    # A future that is less likely is left out of the cloud; 0 to 1
+    cloud_probability: 0.1
     # How far ahead the grid reaches [s]; 0 to 4.8
     grid_horizon: 3.0
     # The side of a cell [m]; 0.02 to 1
@@ -81,7 +83,7 @@
     # Samples in a gradient step; 2 to 4096
     batch_size: 128
     # Adam's step size; 1e-06 to 0.01
-    learning_rate: 0.0003
+    learning_rate: 0.0005
     # Past samples kept for training; 100 to 1000000
     replay_size: 10000
     # Where the master trains; auto, cpu, cuda

@@ -24,3 +24,18 @@ float32[] history_z
 
 # Seconds since the person was last measured. Above 0, the present position is an extrapolation too.
 float32 unseen
+
+# Up to six ways that the person may go, likeliest first. The probabilities sum to 1. Each is the
+# chance that this future turns out to be the closest to what the person does.
+float32[] mode_probabilities
+
+# The futures' positions and covariances, one future after another: step i of future k is element
+# k * len(x) + i. The fields `x` to `var_z` above are the best single guess, and are not one of them.
+float32[] mode_x
+float32[] mode_y
+float32[] mode_z
+float32[] mode_var_x
+float32[] mode_cov_xy
+float32[] mode_var_y
+float32[] mode_cov_xz
+float32[] mode_var_z

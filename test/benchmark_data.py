@@ -81,6 +81,8 @@ def write_data(data):
     _write_sequences(data)
     write_jaad(data / "jaad")
     _write_walks(data / "eth_ucy")
+    places = ((scene, f"eth_ucy/{scene}.txt", 25) for scene in SCENES)
+    write_rows(data / "places.csv", [("name,tracks,fps",), *places])
     _write_clips(data)
 
 

@@ -47,3 +47,17 @@ class Mortal(Gru):
         if current_thread() is not main_thread() and not next(Mortal.lives, True):
             raise SystemExit
         return super().forward(windows)
+
+
+class OnGround(nn.Module):
+    """One output, as release 0.1 asked for: a share of the last second's velocity."""
+
+    on_ground = True
+
+    def __init__(self):
+        super().__init__()
+        self.share = nn.Parameter(torch.tensor(0.9))
+
+    def forward(self, windows):
+        assert windows.shape[1:] == (16, 16)
+        return -self.share * windows[:, -6, None, :2] / 5 * torch.arange(1, 25)[:, None]

@@ -187,6 +187,32 @@ def test_eth_ucy_has_a_row_for_each_scene_and_their_mean(printed, shorten):
     assert mean == pytest.approx(errors.mean(axis=0), abs=0.002)
 
 
+@covers("places")
+def test_places_has_a_row_for_each_place_their_mean_and_the_odds(printed):
+    scores, odds = printed("places").replace("nan", "0").split("\n\n")
+    *places, mean = (rows := table(scores, headings=2)).values()
+    assert list(rows) == [*SCENES, "mean"]
+    samples, line, one, six, nll, *_ = np.transpose(places)
+    assert samples.tolist() == [22] * len(SCENES)
+    assert within(0.05, line, 1)
+    assert (six < one).all()
+    assert mean[:3] == pytest.approx(
+        [geometric_mean(one), geometric_mean(six), nll.mean()], abs=0.002
+    )
+    counts, given, closest = np.loadtxt(odds.splitlines()[1:]).T
+    assert counts @ given == pytest.approx(100 * samples.sum(), rel=0.01)
+    assert counts @ closest == pytest.approx(100 * samples.sum(), rel=0.01)
+
+
+@covers("forgetting")
+def test_forgetting_has_a_row_for_each_space_and_case(capsys, shorten):
+    shorten("cli.benchmark.forgetting", QUIET_S=1, VISITS=1, CASES=[("standing", "walking")])
+    assert main(["benchmark", "forgetting", "--batch-size", "16"]) == 0
+    rows = table(capsys.readouterr().out, headings=2)
+    assert list(rows) == ["image standing walking", "ground standing walking"]
+    assert within(0.01, rows["ground standing walking"][:2], 0.5)
+
+
 @covers("kitti")
 def test_kitti_ranges_and_forecasts_labelled_and_tracked_boxes(printed):
     rows = table(printed("kitti"), headings=2)

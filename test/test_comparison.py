@@ -71,7 +71,7 @@ def test_the_oracle_has_each_persons_best_member_and_the_master_is_the_first(com
     assert comparison.distances(ORACLE).mean() == pytest.approx(best)
     assert comparison.truth.distances(comparison.run.master).mean() == pytest.approx(first)
     assert best < first
-    assert np.sum(comparison.run.shares, axis=1) == pytest.approx([1] * len(FRAMES))
+    assert np.sum(comparison.run.shares, axis=1) == pytest.approx([1] * len(FRAMES[1:]))
 
 
 def test_a_sample_without_a_forecast_is_not_found(network):

@@ -69,7 +69,7 @@ def test_a_rollback_keeps_the_replay_memory(network):
     list(forecaster.replay(numbered(swaying(t / 10) for t in range(40))))
     master = forecaster.master
     remembered = len(master._replay)
-    master.restart(master.snapshot.weights)
+    master.restart(master.snapshot.weights, generation=0)
     master.train()
     assert len(master._replay) >= remembered > 0
 

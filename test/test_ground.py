@@ -67,6 +67,20 @@ def test_someone_whom_the_robot_follows_is_forecast_to_walk_on():
     assert forecast(shots)[-1].futures[0, 9] == pytest.approx((5 + 1.4 * 5, 0), abs=0.3)
 
 
+@pytest.mark.parametrize(("speed", "heading"), [(3, np.pi), (5, np.pi), (7, np.pi), (5, np.pi / 2)])
+@pytest.mark.parametrize(("fps", "with_ids"), [(30, True), (10, True), (10, False), (5, False)])
+def test_a_runner_is_forecast_to_run_on(speed, heading, fps, with_ids):
+    def place(seconds):
+        return (8, 0.3) + speed * (seconds - 0.7) * np.array([np.cos(heading), np.sin(heading)])
+
+    def shot(seconds):
+        found = (taken := Robot().shot(1 + seconds, ann=(*place(seconds), 1.75))).detections
+        return taken if with_ids else taken._replace(detections=replace(found, ids=("",)))
+
+    *_, last = forecast(map(shot, np.arange(round(0.8 * fps) + 1) / fps))
+    assert last.futures[:, 4] == pytest.approx(place(1.8)[None], abs=0.2 * speed)
+
+
 @pytest.mark.parametrize("jumps", [True, False])
 def test_neither_a_jump_of_the_odometry_nor_a_sudden_start_sets_people_walking(jumps):
     def shot(t):

@@ -104,6 +104,9 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
     assert len(bob.x) * stack.metres[-1].step >= 3
     assert (bob.x[9], bob.y[9], bob.z[9]) == pytest.approx((*walker(5.9)[:2], 0), abs=0.35)
     assert 0 < bob.var_y[0] < bob.var_y[-1]
+    assert (sum(bob.mode_probabilities), list(ann.mode_probabilities)) == (pytest.approx(1), [1])
+    assert (len(bob.mode_x), ann.mode_var_x) == (6 * len(bob.x), ann.var_x)
+    assert (bob.mode_x[9], bob.mode_y[9]) == pytest.approx(walker(5.9)[:2], abs=0.6)
     aol("predict", drive, "--ground", "--frozen", "--out", tmp_path / "out.csv")
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))[-2 * len(bob.x) :]
     assert [float(row["y"]) for row in rows] == pytest.approx([*bob.y, *ann.y], abs=2e-3)
@@ -111,7 +114,7 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
 
     assert len(clouds) == len(TIMES)
     points = np.frombuffer(clouds[-1].data, "<f4").reshape(clouds[-1].width, 4)
-    rings = points[points[:, 3] == 1].reshape(2, 8, 4).mean(axis=1)
+    rings = points[points[:, 3] == 1].reshape(-1, 8, 4).mean(axis=1)[[0, -1]]  # futures lie between
     assert rings == pytest.approx(
         np.array([(bob.x[4], bob.y[4], 0.3, 1), (6, -1, 0.3, 1)]), abs=0.15
     )
@@ -145,6 +148,10 @@ def test_a_planner_nav2_and_rviz_get_what_aol_predict_gives(probe, drive, tmp_pa
     assert any(marker.text == "bob wave 90%" for array in markers for marker in array.markers)
     assert left["people"].pose.position.y == pytest.approx(bob.history_y[-1])
     assert left["forecast"].colors[0].a > 5 * left["forecast"].colors[-1].a
+    likely = [odds for odds in bob.mode_probabilities if odds >= 0.08]
+    opacities = [colour.a for colour in left["futures"].colors]
+    assert len(opacities) == len(left["futures"].points) == 12 * len(likely)
+    assert opacities[::12] == pytest.approx(np.sqrt(likely), abs=0.02)
 
 
 def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_learned(probe, drive):

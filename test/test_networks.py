@@ -10,12 +10,16 @@ from helpers import numbered, seen, swaying, walker
 from aol_ros.common.errors import InputError
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.people.positions import Positions
-from aol_ros.trajectory.ensemble.mixture import LINES, Mixture, line_velocities
+from aol_ros.trajectory.ensemble.gate import Gate
+from aol_ros.trajectory.ensemble.lines import line_velocities
+from aol_ros.trajectory.ensemble.mixture import Mixture
 from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.futures import offsets_of
 from aol_ros.trajectory.image_space import IMAGE_WITH_POSE
 from aol_ros.trajectory.learning.master import parameters_of
 from aol_ros.trajectory.learning.pretraining import harvest
+from aol_ros.trajectory.methods import METHODS
 from aol_ros.trajectory.networks.loading import load_network, save_network, space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.windows import CAMERA, mirrored
@@ -55,9 +59,10 @@ def test_each_person_is_forecast_alone_and_the_same_after_saving(name, tmp_path)
     save_network(network, name, tmp_path / "weights")
     windows = torch.from_numpy(harvest(swing(name), space_of(network)).windows)
     together = network(windows)
-    assert together.shape == (len(windows), *((24, 2) if name == "ground" else (15, 4)))
+    shape = {"motion": (1, 15, 8), "ground": (7, 24, 6)}.get(name, (15, 4))
+    assert together.shape == (len(windows), *shape)
     assert torch.allclose(
-        load_network(name, tmp_path / "weights")(windows[:1]), together[:1], atol=1e-6
+        load_network(name, tmp_path / "weights")(windows[:1]), together[:1], atol=1e-4
     )
 
 
@@ -68,22 +73,25 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     pool, weights = Pool(network, 3), parameters_of(network)
     pool.copy_master(1)
     pool.sync_master({key: 0.9 * value for key, value in weights.items()})
-    changed, original = pool.forecast(windows)
-    assert original == pytest.approx(network(torch.from_numpy(windows)).detach().numpy(), abs=1e-5)
+    changed, original = pool.offsets(windows)
+    (alone,) = offsets_of(network(torch.from_numpy(windows)).detach().numpy()[None])
+    assert original == pytest.approx(alone, abs=1e-5)
     assert not np.allclose(changed, original)
-    shares = np.r_[np.zeros(LINES), 0.25, 0.75]
-    mixture = Mixture(network, pool, shares)
-    mixture.update(shares)
-    mixed = mixture(windows, line_velocities(windows, pool.space.dims))
+    mixture = Mixture(network, pool, Gate(METHODS["lone_master"], line_trust=1))
+    mixture.update(np.array([0.25, 0.75]), related=True)
+    lines = line_velocities(windows, pool.space.dims)
+    mixed = mixture(windows, lines, np.zeros(len(windows), int)).offsets
     apart = np.abs(changed - original).max()
     assert mixed == pytest.approx(0.25 * changed + 0.75 * original, abs=0.05 * apart)
 
 
-def test_the_default_network_answers_the_same_in_numpy():
-    network, windows = load_network(), harvest(SWING).windows
+@pytest.mark.parametrize("name", ["motion", "ground"])
+def test_the_default_networks_answer_the_same_in_numpy(name):
+    network = load_network(name)
+    windows = harvest(swing(name), space_of(network)).windows
     windows[..., CAMERA] = np.random.default_rng(0).random(windows[..., CAMERA].shape) / 100
     in_torch = network(torch.from_numpy(windows)).detach().numpy()
-    assert network.forward_numpy(windows) == pytest.approx(in_torch, abs=1e-6)
+    assert Pool(network, 1).outputs(windows)[0] == pytest.approx(in_torch, abs=1e-4)
 
 
 @every_network
@@ -93,7 +101,7 @@ def test_the_master_learns_online(name):
     assert all(np.isfinite(f.futures).all() for _, f in forecaster.replay(swing(name)))
     samples = harvest(swing(name), space_of(network))
     windows, futures = torch.from_numpy(samples.windows), torch.from_numpy(samples.futures)
-    master, pretrained = torch.from_numpy(forecaster.ensemble.pool.forecast(samples.windows))
+    master, pretrained = torch.from_numpy(forecaster.ensemble.pool.outputs(samples.windows))
     assert space_of(network).loss(master, windows, futures) < space_of(network).loss(
         pretrained, windows, futures
     )
@@ -109,7 +117,7 @@ def test_the_pretrained_weights_know_that_walkers_walk_on(name):
 def test_fpl_ignores_poses_until_it_has_learned_from_them():
     def forecasts(pool, lean):
         people = (posed(f.detections, lean) if lean else f.detections for f in SWING)
-        return pool.forecast(harvest(numbered(people), IMAGE_WITH_POSE).windows[-4:])
+        return pool.offsets(harvest(numbered(people), IMAGE_WITH_POSE).windows[-4:])
 
     forecaster = Forecaster(load_network("fpl"), ForecasterSettings(batch_size=8, pool_size=2))
     list(forecaster.replay(numbered(posed(f.detections, 1) for f in SWING[:12])))

@@ -1,4 +1,4 @@
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from scipy.stats import multivariate_normal
 
 from aol_ros.obstacles.settings import ObstacleSettings
 from aol_ros.obstacles.shapes import occupancy, outline_points
+from aol_ros.trajectory.forecasts import Forecasts, Modes
 
 seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
@@ -18,11 +19,13 @@ DEFAULTS = ObstacleSettings()
 def walking(places, velocities, spreads=(0, 0, 0)):
     """People on straight lines, whose var x, cov xy and var y grow by `spreads` each second."""
     places, velocities = np.reshape(places, (-1, 1, 2)), np.reshape(velocities, (-1, 1, 2))
-    return SimpleNamespace(
+    return Forecasts(
         ids=tuple(map(str, range(len(places)))),
         histories=list(np.hstack([places - 0.2 * velocities, places])),
         futures=places + AHEAD[:, None] * velocities,
         covariances=np.ones((len(places), 1, 1)) * np.outer(AHEAD, spreads),
+        member=0,
+        training_rounds=0,
     )
 
 
@@ -92,8 +95,7 @@ def test_a_cost_is_the_highest_gaussian_density_of_any_person_at_any_step(seed, 
         for t in (0, *AHEAD[:5])
     ]
     expected = 99 * 2 * np.pi * radius**2 * np.max(densities, axis=0)
-    # Cells beyond three standard deviations, where the cost is at most 1.1, may be left at zero.
-    assert (abs(cells - expected) < np.where(cells, 0.51, 1.1)).all()
+    assert abs(cells - expected).max() < 0.51
 
 
 @seeded
@@ -107,3 +109,23 @@ def test_moving_the_frame_by_whole_cells_moves_only_the_grids_corner(seed, steps
     )
     assert moved == pytest.approx(corner + shift, abs=1e-6)
     assert abs(far - near).max() <= 1
+
+
+def at_a_fork(*odds):
+    """Someone in the middle of cell (60, 60), who may go on along x, turn left or turn right."""
+    ways = walking([(0.05, 0.05)] * 3, [(1, 0), (0, 1), (0, -1)])
+    modes = Modes(np.array([odds]), ways.futures[None], ways.covariances[None])
+    return replace(walking((0.05, 0.05), (1, 0)), several=modes)
+
+
+def test_each_future_costs_by_its_probability_and_the_present_costs_in_full():
+    cells, _ = occupancy(at_a_fork(0.6, 0.4, 0), (0, 0), DEFAULTS)
+    assert cells[[60, 60, 80, 40], [60, 80, 60, 60]].tolist() == [99, 59, 40, 0]
+
+
+@pytest.mark.parametrize(("least", "sides"), [(0.1, [0, 1]), (0.01, [-1, 0, 1]), (0.5, [0])])
+def test_the_cloud_has_each_likely_future_once_where_it_leaves_the_single_forecast(least, sides):
+    chosen = ObstacleSettings(cloud_probability=least)
+    points = outline_points(np.empty((0, 2)), at_a_fork(0.65, 0.3, 0.05), chosen)
+    _, y, times = points.reshape(-1, 8, 3).mean(axis=1).T
+    assert np.sort(y[np.isclose(times, 1)]) - 0.05 == pytest.approx(sides, abs=1e-6)

@@ -22,9 +22,8 @@ from aol_ros.people.settings import GroundSettings
 from aol_ros.pipeline import InMetres, InPixels, Pipeline
 from aol_ros.trajectory.ensemble.blend import ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED, Ensemble
-from aol_ros.trajectory.ensemble.mixture import LINES
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import Forecasts, Modes
 from aol_ros.trajectory.learning.master import parameters_of
 from aol_ros.trajectory.methods import METHODS
 from aol_ros.trajectory.networks.loading import load_network
@@ -69,16 +68,15 @@ def test_the_pool_stays_within_its_size_and_its_weights_are_shares(method, size,
     for now in rng.exponential(1, 25).cumsum():
         ensemble.pool.sync_master({name: weights + now for name, weights in pretrained.items()})
         misses = rng.normal(
-            0, 10.0 ** rng.uniform(-6, 1, (ensemble.capacity, 1)), (9, ensemble.capacity, 2)
+            0,
+            10.0 ** rng.uniform(-6, 1, (ensemble.pool.capacity, 1)),
+            (9, ensemble.pool.capacity, 2),
         )
-        errors = np.linalg.norm(misses, axis=-1).sum(axis=0)
-        ensemble.score(
-            ExpertErrors(misses, errors, misses.mean(axis=1), rng.integers(15, size=9)), now
-        )
+        ensemble.score(ExpertErrors.of(misses, misses.mean(axis=1), rng.integers(15, size=9)), now)
         ensemble.review(now)
-        assert len(ensemble.weights) - LINES == ensemble.pool.size <= size
-        assert (ensemble.weights.min() >= 0, ensemble.weights.sum()) == (True, pytest.approx(1))
-    if ensemble.keeps_pretrained:
+        assert len(ensemble.shares) == ensemble.pool.size <= size
+        assert (ensemble.shares.min() >= 0, ensemble.shares.sum()) == (True, pytest.approx(1))
+    if METHODS[method].contexts and ensemble.pool.size > 1:
         assert all(ensemble.pool.member(PRETRAINED)[k].equal(v) for k, v in pretrained.items())
 
 
@@ -89,12 +87,22 @@ def test_forecasts_cross_the_wire_unchanged(ids, optical, seed):
     histories = [rng.random((rng.integers(1, 17), dims)) for _ in ids]
     futures, covariances = (rng.random((len(ids), horizon, size)) for size in (dims, 3))
     sent = Forecasts(tuple(ids), histories, futures, covariances, member=3, training_rounds=seed)
+    odds = rng.random((len(ids), 6)) * (np.arange(6) <= rng.integers(6, size=(len(ids), 1)))
+    modes = Modes(odds, *(rng.random((len(ids), 6, horizon, size)) for size in (2, 3)))
     if optical is None:
         data = serialize_message(PredictionWriter()(sent, header(1)))
         received = to_forecasts(deserialize_message(data, PredictionArray))
     else:
-        data = serialize_message(GroundPredictionWriter()(sent, Ground("", optical, -1), header(1)))
+        data = serialize_message(
+            GroundPredictionWriter()(
+                replace(sent, several=modes), Ground("", optical, -1), header(1)
+            )
+        )
         received, _ = to_ground_forecasts(deserialize_message(data, GroundPredictionArray))
+        for ours, theirs in zip(received.modes, modes, strict=True):
+            assert ours[received.modes.probabilities > 0] == pytest.approx(
+                theirs[odds > 0], abs=1e-6
+            )
     assert (received.ids, received.member, received.training_rounds) == (sent.ids, 3, seed)
     pairs = [(received.futures, futures), (received.covariances, covariances)]
     for ours, theirs in [*pairs, *zip(received.histories, histories, strict=True)]:
@@ -133,3 +141,4 @@ def test_no_messages_give_a_forecast_that_is_not_finite(messages, in_order):
         assert len(set(forecasts.ids) - {""}) == len(forecasts.ids)
         assert np.isfinite(forecasts.futures).all()
         assert np.isfinite(forecasts.covariances).all()
+        assert all(np.isfinite(part).all() for part in forecasts.modes)

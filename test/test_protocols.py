@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, replace
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from aol_ros.benchmarks.eth_ucy import EthUcyProtocol
 from aol_ros.benchmarks.jaad import JaadProtocol, read_videos
 from aol_ros.benchmarks.kitti import KittiProtocol
+from aol_ros.benchmarks.places import PlaceProtocol, reliability
 from aol_ros.benchmarks.splicing import splice
 from aol_ros.benchmarks.tracking import errors_against_labels, match
 from aol_ros.common.sizes import ImageSize
@@ -23,8 +25,9 @@ from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.datasets import Stream
 from aol_ros.recordings.kitti_drive import KittiDrive
 from aol_ros.recordings.kitti_labels import read_labels
+from aol_ros.recordings.position_rows import PositionRecording
 from aol_ros.recordings.walks import to_positions
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import Forecasts, Modes
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=25)
 seeds = st.integers(0, 2**32)
@@ -132,7 +135,7 @@ def test_eth_ucy_scores_every_second_step_of_the_forecast_made_at_the_eighth_pos
         if now.number != 8
     ]
     expected = np.array([(2.6, 4.8), (np.nan, np.nan), (2.6, 4.8)])
-    assert EthUcyProtocol(rows).score(answers) == pytest.approx(expected, nan_ok=True)
+    assert EthUcyProtocol(rows).score(answers) == pytest.approx(np.tile(expected, 2), nan_ok=True)
 
 
 @seeded
@@ -145,12 +148,55 @@ def test_on_eth_ucy_the_truth_scores_zero_and_moving_the_frame_changes_no_score(
             (now, forecasts({"0": guess[2 * now.number + 1 :][:24]})) for now in to_positions(rows)
         ]
         protocol = EthUcyProtocol(rows)
-        return np.array([protocol.score(answers), protocol.constant_velocity()])
+        return np.array([protocol.score(answers)[:, :2], protocol.constant_velocity()])
 
     paths = np.random.default_rng(seed).normal(size=(2, 41, 2)).cumsum(axis=1) @ (1, 1j)
     assert not scores(paths[0], paths[0])[0].any()
     assert scores(*paths).all()
     assert scores(*paths * np.exp(1j * turn) + shift) == pytest.approx(scores(*paths))
+
+
+def test_eth_ucy_takes_the_least_average_and_the_least_final_error_of_any_mode():
+    rows = walks(ann=range(20))
+    now = to_positions(rows)[7]
+    truth = forecasts({"0": [((7 + t / 0.4) ** 2, 0) for t in METRES_AHEAD_S]})
+    beside, late = np.add(truth.futures, (0, 1)), truth.futures.copy()
+    late[0, -1, 1] = 3
+    modes = Modes(np.array([[0.9, 0.1]]), np.stack([beside, late], axis=1), None)
+    (errors,) = EthUcyProtocol(rows).score([(now, replace(truth, several=modes))])
+    assert errors == pytest.approx([0, 0, 3 / 12, 1])
+
+
+# Places
+
+
+def test_places_scores_the_single_forecast_the_closest_mode_the_ellipses_and_the_odds():
+    """One walks along a parabola and one stands, for 4.8 s. The modes are 1 and 2 m off."""
+
+    def places(t):
+        return np.array([(t**2, 0 * t), (0 * t, 5 + 0 * t)]).swapaxes(1, -1)
+
+    frames = {n: [(i, *at) for i, at in zip("ab", places(n / 2.5), strict=True)] for n in range(13)}
+    protocol, answers = PlaceProtocol(PositionRecording(frames, 2.5)), []
+    for n in frames:
+        truth = places(n / 2.5 + METRES_AHEAD_S)
+        single = forecasts({"a": truth[0] + (0, 3), "b": truth[1] + (0, 1)})
+        paths, spreads = (
+            truth[:, None] + np.array([[(2, 0)], [(1, 0)]]),
+            single.covariances[:, None],
+        )
+        modes = Modes(np.array([[0.75, 0.25]] * 2), paths, spreads.repeat(2, axis=1))
+        answers.append((SimpleNamespace(number=n), replace(single, several=modes)))
+    score, ahead = protocol.score(answers), METRES_AHEAD_S[1:16:2]
+    line = np.mean(ahead * (ahead + 0.4)) / 2
+    assert (len(protocol), protocol.line_error) == (4, pytest.approx(line))
+    assert (score.ratio, score.modes_ratio) == pytest.approx((2 / line, 1 / line))
+    assert score.nll == pytest.approx(
+        -np.log((0.75 * np.exp(-2) + 0.25 * np.exp(-0.5)) / 2 / np.pi)
+    )
+    assert score.coverage == (0.5, 1, 0)
+    assert reliability([score]) == [(4, 0.25, 1), (4, 0.75, 0)]
+    assert np.isnan(protocol.score(answers[:4]).ratio)
 
 
 # KITTI

@@ -18,9 +18,10 @@ from safetensors.torch import save_file
 
 from aol_ros.api import Predictor
 from aol_ros.common.errors import InputError
-from aol_ros.common.tensor_files import digest, within
+from aol_ros.common.tensor_files import digest, nested, within
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
-from aol_ros.trajectory.ensemble.mixture import LINES, line_velocities
+from aol_ros.trajectory.ensemble.gate import PRETRAINED_EXPERT
+from aol_ros.trajectory.ensemble.lines import LINES, line_forecasts, line_velocities
 from aol_ros.trajectory.forecaster import Forecaster, load_forecasters
 from aol_ros.trajectory.networks import loading
 from aol_ros.trajectory.networks.loading import SHIPPED, build_network, load_network, save_network
@@ -83,7 +84,7 @@ def test_a_pool_of_another_size_takes_what_fits_and_learns_on(trained, saved, si
 
 def test_a_file_that_cannot_be_used_is_named_and_never_overwritten(trained, saved):
     good = saved.read_bytes()
-    save_file({"a": torch.zeros(1)}, saved, {FORMAT.key: json.dumps({"format_version": 2})})
+    save_file({"a": torch.zeros(1)}, saved, {FORMAT.key: json.dumps({"format_version": 3})})
     cases = [
         (saved.read_bytes(), "newer"),
         (good[:-100], "damaged"),
@@ -172,10 +173,31 @@ def copies(path):
 
 
 def drop_record(path):
-    """As release 0.1 wrote it."""
+    """As release 0.1 wrote it: in format 1, which has no record of the weights."""
     with FORMAT.read(path) as (header, tensors):
-        data = FORMAT.encode({"networks": header["networks"]}, tensors)
-    path.write_bytes(data)
+        spaces = {space: within(tensors, space) for space in header["networks"]}
+    for space, new in spaces.items():
+        weights, horizon = (
+            new["ensemble/gate/weights"].mean(dim=0),
+            new["calibration/misses"].shape[1],
+        )
+        lines = weights[:LINES]
+        shares = torch.cat([lines, (1 - lines.sum()) * new["ensemble/shares"]])
+        old = nested(
+            {"master": within(new, "master"), "panel/members": within(new, "ensemble/members")}
+        )
+        if space == "ground":  # it did not read the place
+            old = {k: v[..., :203] if k.endswith("layers.0.weight") else v for k, v in old.items()}
+        spaces[space] = old | {
+            "counts": new["counts"][:2],
+            "panel/ranks": new["ensemble/ranks"],
+            "panel/shares": shares,
+            "calibration/misses": torch.zeros(horizon, 2000, 2),
+            "calibration/written": torch.zeros(horizon, dtype=int),
+        }
+    path.write_bytes(
+        replace(FORMAT, version=1).encode({"networks": header["networks"]}, nested(spaces))
+    )
 
 
 @contextmanager
@@ -204,6 +226,8 @@ def shipped(tmp_path, monkeypatch):
     folder = tmp_path / "shipped"
     shutil.copytree(SHIPPED, folder)
     monkeypatch.setattr(loading, "SHIPPED", folder)
+    (ground := load_network("ground")).layers[0].weight.data[:, 203:] = 0
+    save_network(ground, "ground", folder / "ground.safetensors")
     for name in ("motion", "ground"):
         monkeypatch.setitem(FIRST_SHIPPED, name, digest(load_network(name).state_dict()))
     return folder / "motion.safetensors"
@@ -212,7 +236,7 @@ def shipped(tmp_path, monkeypatch):
 def test_the_state_records_the_weights_of_each_space(path, own):
     run(path, 1, weights=own)
     with FORMAT.read(path) as (header, _):
-        assert header["format_version"] == 1
+        assert header["format_version"] == 2
         assert {k: (each["sha256"], each["shipped"]) for k, each in header["origins"].items()} == {
             "image": (digest(load_network("motion", own).state_dict()), False),
             "ground": (digest(load_network("ground").state_dict()), True),
@@ -290,7 +314,7 @@ class Unseeded(Gru):
 
 @pytest.mark.parametrize("recorded", [True, False])
 @pytest.mark.parametrize("network", ["plug_ins:Gru", f"{__name__}:Unseeded"])
-def test_a_users_network_goes_on_until_weights_are_named(path, network, recorded):
+def test_a_users_network_goes_on_until_weights_are_named(path, shipped, network, recorded):
     learned, _ = run(path, 10, network=network)
     if not recorded:
         drop_record(path)
@@ -331,8 +355,8 @@ def test_new_shipped_weights_join_a_full_pool_and_no_member_leaves(
         master, new, *others = members(image)
         assert (new, others) == (digest(load_network().state_dict()), members(before)[1:])
         assert (master, rounds(image)) == (digest(before.master.snapshot.weights), rounds(before))
-        shares = np.delete(image.ensemble.weights, LINES + PRETRAINED)
-        assert shares == pytest.approx(before.ensemble.weights)
+        shares = np.delete(image.ensemble.shares, PRETRAINED)
+        assert shares == pytest.approx(before.ensemble.shares, abs=1e-9)
         before, file = run(path, **settings)
         assert (members(before), file.upgraded, copies(path)) == (members(image), {}, {})
 
@@ -354,7 +378,7 @@ def test_better_shipped_weights_win_the_blend_and_take_a_rollback(trained, path,
         step(image, frame)
         if image.master.restarts:
             break
-    assert image.ensemble.mixture.best_member == PRETRAINED
+    assert image.ensemble.gate.weights[image.kinds, PRETRAINED_EXPERT].min() > 0.5
     image.master.train()
     name, wanted = max(better.state_dict().items(), key=lambda each: each[1].numel())
     old = image.ensemble.pool.member(PRETRAINED + 1)[name]
@@ -368,9 +392,22 @@ def test_unrelated_shipped_weights_are_blended_by_their_forecasts(path, shipped)
     image, _ = run(path, 10)
     ensemble, windows = image.ensemble, image.observation.windows
     lines = line_velocities(windows, image.space.dims)
-    mean = np.tensordot(ensemble.weights, ensemble.expert_forecasts(windows, lines), 1)
-    assert ensemble.weights[LINES + PRETRAINED] > 0.01
-    assert ensemble.mixture(windows, lines) == pytest.approx(mean, abs=1e-6)
+    members, answer = (
+        ensemble.members_offsets(windows),
+        ensemble.mixture(windows, lines, image.kinds),
+    )
+    assert (
+        ensemble.shares[PRETRAINED]
+        == 0
+        < ensemble.gate.weights[image.kinds, PRETRAINED_EXPERT].min()
+    )
+    experts = [
+        *line_forecasts(lines, 15),
+        members[PRETRAINED],
+        np.tensordot(ensemble.shares, members, 1),
+    ]
+    mean = np.einsum("ne,entd->ntd", ensemble.gate.weights[image.kinds], experts)
+    assert answer.offsets == pytest.approx(mean, abs=5e-3)
 
 
 def test_the_api_warns_of_other_weights_and_its_save_keeps_the_old_state(path, own):

@@ -25,7 +25,7 @@ def stop(node):
 
 def calibrated(path):
     with FORMAT.read(path) as (_, tensors):
-        return int(tensors["image/calibration/written"].sum())
+        return int(tensors["image/calibration/outcomes"])
 
 
 def test_named_weights_win_over_the_state_which_is_kept_and_reported(probe, tmp_path):

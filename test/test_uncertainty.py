@@ -4,11 +4,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chi2
 
+from aol_ros.trajectory.kinds import (
+    CHANGING,
+    MANNERS,
+    NEW,
+    RUNNING,
+    STANDING,
+    STEADY,
+    WALKING,
+    kinds_of,
+)
 from aol_ros.trajectory.uncertainty import Calibration, difficulty
 
 seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
 STEPS = np.arange(-15, 1)
+STANDER, WALKER = (pace * len(MANNERS) + STEADY for pace in (STANDING, WALKING))
 
 
 def difficulty_of(path, velocities, least=0.001, age=15):
@@ -18,22 +29,21 @@ def difficulty_of(path, velocities, least=0.001, age=15):
     return difficulty(window[None], lines, np.array([least]))[0]
 
 
-def calibrated(*misses, calibration=None, start=0):
-    """After scoring one array of misses (n, 2) for each step ahead, mixed, over one second."""
-    calibration = calibration or Calibration(len(misses))
-    steps = np.repeat(range(len(misses)), [len(each) for each in misses])
-    order = np.random.default_rng(0).permutation(len(steps))
-    for frame, rows in enumerate(np.array_split(order, 10)):
-        calibration.score(steps[rows], np.vstack(misses)[rows], start + frame / 10)
+def calibrated(misses, kind=WALKER, calibration=None, start=0, seconds=20):
+    """After these misses (n, 2) under a unit covariance, one step ahead, each of 0.1 s of track."""
+    calibration = calibration or Calibration(1)
+    for frame, radii in enumerate(np.array_split((misses**2).sum(axis=1), 10 * seconds)):
+        kinds, steps = np.full(len(radii), kind), np.zeros(len(radii), int)
+        calibration.score(kinds, steps, radii, 0.1, start + frame / 10)
     return calibration
 
 
-def matrices(calibration):
-    return calibration.covariances(np.ones(1))[0][:, [[0, 1], [1, 2]]]
+def variance(calibration, kind=WALKER):
+    return calibration(np.ones((1, 1, 3)), np.array([kind]))[0, 0, 0]
 
 
-def coverage(matrix, misses):
-    return np.mean((misses @ np.linalg.inv(matrix) * misses).sum(axis=1) < chi2.ppf(0.9, 2))
+def coverage(calibration, misses):
+    return np.mean((misses**2).sum(axis=1) < variance(calibration) * chi2.ppf(0.9, 2))
 
 
 def gaussian(seed, count=1500):
@@ -66,53 +76,57 @@ def test_difficulty_does_not_depend_on_the_frame(seed, angle, shift):
     assert moved == pytest.approx(difficulty_of(path, velocities))
 
 
+@pytest.mark.parametrize(
+    ("recent", "usual", "age", "pace", "manner"),
+    [
+        ((0.05, 0), (0, 0.02), 3, STANDING, STEADY),
+        ((1.3, 0), (1.3, 0), 0.3, WALKING, NEW),
+        ((1.3, 0), (1.2, 0.1), 3, WALKING, STEADY),
+        ((1.0, 0), (0.4, 0), 3, WALKING, CHANGING),
+        ((1.3, 0), (1.1, 0.6), 3, WALKING, CHANGING),
+        ((0.1, 0), (0.8, 0), 3, STANDING, CHANGING),
+        ((0, -4), (0, -3.8), 3, RUNNING, STEADY),
+    ],
+)
+def test_people_are_sorted_by_their_pace_and_whether_it_changes(recent, usual, age, pace, manner):
+    (kind,) = kinds_of(np.array([recent]), np.array([usual]), np.array([age]))
+    assert divmod(kind, len(MANNERS)) == (pace, manner)
+
+
+def test_before_any_outcome_a_covariance_stays_as_it_is():
+    assert variance(calibrated(gaussian(0), kind=STANDER)) == pytest.approx(1, abs=1e-4)
+    assert variance(Calibration(1)) == 1
+
+
 @seeded
-@given(seeds, st.floats(0.1, 100), st.floats(-2, 2), st.integers(1, 30))
-def test_each_steps_ellipse_holds_nine_in_ten_new_misses_whatever_their_tails(
-    seed, scale, shear, freedom
-):
-    misses = np.random.default_rng(seed).standard_t(freedom, (5, 6000, 2))
-    misses = misses @ [[scale, shear * scale], [0, scale]] * np.arange(1, 6)[:, None, None]
-    fitted = matrices(calibrated(*misses[:, :1500]))
-    shares = [coverage(*each) for each in zip(fitted, misses[:, 1500:], strict=True)]
-    assert shares == pytest.approx([0.905] * 5, abs=0.045)
+@given(seeds, st.floats(0.3, 4), st.integers(1, 30))
+def test_the_ellipse_holds_nine_in_ten_new_misses_whatever_their_tails(seed, scale, freedom):
+    misses = scale * np.random.default_rng(seed).standard_t(freedom, (6000, 2))
+    assert coverage(calibrated(misses[:2000]), misses[2000:]) == pytest.approx(0.91, abs=0.04)
 
 
-def test_round_gaussian_misses_give_their_own_covariance_times_the_difficulty_squared():
-    found = calibrated(3 * gaussian(0)).covariances(np.array([1, 0.5]))[:, 0]
-    assert found[0] == pytest.approx([9, 0, 9], abs=1)
-    assert found[1] == pytest.approx(found[0] / 4)
-
-
-@seeded
-@given(seeds, st.floats(-np.pi, np.pi), st.floats(0.1, 100))
-def test_turning_and_scaling_the_misses_does_the_same_to_the_ellipse(seed, angle, scale):
-    change = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    misses = gaussian(seed) * (3, 1)
-    before, after = matrices(calibrated(misses)), matrices(calibrated(misses @ change.T))
-    assert before[0, 0, 0] > 4 * before[0, 1, 1]
-    assert after == pytest.approx(change @ before @ change.T, abs=1e-5 * scale**2)
+def test_those_who_stand_and_those_who_walk_each_get_their_own_scale():
+    both = calibrated(0.3 * gaussian(1, 15000), STANDER, calibrated(3 * gaussian(0)), start=20)
+    assert (variance(both, STANDER), variance(both)) == pytest.approx((0.09, 9), rel=0.15)
 
 
 def test_a_few_id_switches_hardly_change_the_ellipse():
     misses = gaussian(0)
-    misses[::300] = (40, 0)
-    assert matrices(calibrated(misses))[0] == pytest.approx(np.eye(2), abs=0.25)
+    misses[::300] = (400, 0)
+    assert variance(calibrated(misses)) == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.parametrize("miss", [(0, 0), (1, 1)])
-def test_misses_that_are_all_alike_still_give_an_ellipse_with_an_area(miss):
-    assert np.linalg.eigvalsh(matrices(calibrated(np.full((1500, 2), miss)))).min() > 1e-6
+def test_perfect_forecasts_do_not_shrink_an_ellipse_to_nothing():
+    assert variance(calibrated(np.zeros((15000, 2)))) > 0.04
 
 
-@pytest.mark.parametrize(("start", "count"), [(100, 700), (1, 2000)])
-def test_old_misses_are_forgotten_with_time_or_when_enough_new_ones_come(start, count):
-    wide = calibrated(10 * gaussian(0))
-    narrow = calibrated(gaussian(1, count), calibration=wide, start=start)
-    assert matrices(narrow)[0] == pytest.approx(np.eye(2), abs=0.2)
+def test_after_a_crowd_has_left_a_few_people_soon_set_the_scale():
+    crowd = calibrated(0.5 * gaussian(0, 30000), seconds=60)
+    calibrated(2 * gaussian(1, 400), calibration=crowd, start=60, seconds=20)
+    assert coverage(crowd, 2 * gaussian(2)) > 0.75  # under the crowd's ellipse, 14% would be inside
 
 
 def test_a_resumed_calibration_holds_the_same_misses_without_seeing_them_again():
     resumed = Calibration(1)
     resumed.resume(calibrated(5 * gaussian(0, 2500)).learned())
-    assert coverage(matrices(resumed)[0], 5 * gaussian(1)) == pytest.approx(0.91, abs=0.03)
+    assert coverage(resumed, 5 * gaussian(1)) == pytest.approx(0.9, abs=0.03)

@@ -5,8 +5,8 @@ from helpers import SIZE, numbered, seen, walker
 from aol_ros.people.frames import Frame
 from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory import windows
+from aol_ros.trajectory.learning.losses import WEIGHT
 from aol_ros.trajectory.learning.pretraining import harvest
-from aol_ros.trajectory.learning.samples import WEIGHT
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.windows import ImageWindowBuilder
 

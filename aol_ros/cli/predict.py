@@ -23,13 +23,17 @@ from aol_ros.trajectory.settings import ForecasterSettings
 def configure(parser: ArgumentParser) -> None:
     add_recordings(parser, 1)
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
-    parser.add_argument("--ground", action="store_true", help="forecast in metres, from a bag")
+    parser.add_argument("--ground", action="store_true", help="forecast in metres")
+    text = "with --ground, add each person's futures, with the columns mode and probability"
+    parser.add_argument("--modes", action="store_true", help=text)
     add_settings(parser, GroundSettings, "with --ground")
     add_settings(parser, ForecasterSettings)
 
 
 def run(options: Namespace) -> None:
     settings, (path,) = read_settings(options, ForecasterSettings), options.inputs
+    if options.modes and not options.ground:
+        raise InputError("--modes needs --ground: there are several futures only in metres")
     (recording,) = open_recordings(options, options.ground)
     pipeline, space = (
         make_pipeline(options, options.ground),
@@ -44,7 +48,7 @@ def run(options: Namespace) -> None:
     with staged(options.out, inputs) as draft:
         shown = progress_through(recording, "Forecasting")
         if options.ground:
-            count = write_ground_forecasts(draft, pipeline.run(shown, InMetres))
+            count = write_ground_forecasts(draft, pipeline.run(shown, InMetres), options.modes)
         else:
             count = write_forecasts(draft, pipeline.run(shown, InPixels))
         notices = remarks(pipeline, options.ground)

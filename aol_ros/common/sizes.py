@@ -5,6 +5,7 @@ from typing import NamedTuple
 # No camera is this large or this fine; boxes beyond would overflow float32 in the network.
 MAX_PIXELS = 1e5
 MIN_PIXELS = 1e-3
+MAX_METRES = 1e5  # beyond this, float32 would round a position by a centimetre or more
 MAX_PEOPLE = 1000  # in one message
 MAX_ID_LENGTH = 256
 MAX_FEATURES = 65_536

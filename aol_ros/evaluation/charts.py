@@ -33,8 +33,13 @@ def over_time(comparison: Comparison) -> str:
 
     every = slice(None, None, 1 + len(run.times) // 500)
     shares = np.array(run.shares[every]).T
-    names = ["lines", "0: master", *map(str, range(1, min(len(shares) - 1, 11)))]
-    colours = [COLOURS[LINE], COLOURS[AOL], *colormaps["Set3"]([*range(8), 9, 10, 11])]
+    names = ["lines", "pretrained", "0: master", *map(str, range(1, min(len(shares) - 2, 10)))]
+    colours = [
+        COLOURS[LINE],
+        COLOURS[FROZEN],
+        COLOURS[AOL],
+        *colormaps["Set3"]([*range(8), 9, 10, 11]),
+    ]
     members.stackplot(run.times[every], shares, labels=names, colors=colours)
     members.set(title="Members in use", xlabel="time [s]", ylabel="weight", ylim=(0, 1))
     members.legend(loc="upper left", bbox_to_anchor=(1, 1.1), frameon=False, ncols=2, fontsize=8)

@@ -8,7 +8,8 @@ from torch import nn
 
 from aol_ros.evaluation.scoring import SCORED_S, GroundTruth
 from aol_ros.people.frames import Frame
-from aol_ros.trajectory.ensemble.mixture import LINES
+from aol_ros.trajectory.ensemble.gate import POOL_EXPERT, PRETRAINED_EXPERT
+from aol_ros.trajectory.ensemble.lines import LINES
 from aol_ros.trajectory.ensemble.pool import MASTER
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
@@ -27,7 +28,7 @@ class Run:
         self.oracle = self.master.copy()
         self.sample_times = np.zeros(len(truth.keys))  # on a clock that never jumps
         self.times: list[float] = []
-        self.shares: list[np.ndarray] = []  # of the lines together, then of each member
+        self.shares: list[np.ndarray] = []  # of the lines, the pretrained network and each member
         self.paths, self.covariances = truth.gather(self._watch(forecaster, frames, truth))
         self.found = np.isfinite(self.paths[:, 0, 0])
 
@@ -45,9 +46,13 @@ class Run:
             self.sample_times[rows] = forecaster.time
             self.master[rows] = members[MASTER]
             self.oracle[rows] = members[errors.argmin(axis=0), np.arange(len(rows))]
-            weights = np.pad(ensemble.weights, (0, ensemble.capacity - len(ensemble.weights)))
-            self.times.append(forecaster.time)
-            self.shares.append(np.r_[weights[:LINES].sum(), weights[LINES:]])
+            if len(forecaster.kinds):
+                weights = ensemble.gate.weights[forecaster.kinds].mean(axis=0)
+                shares = weights[POOL_EXPERT] * np.pad(
+                    ensemble.shares, (0, ensemble.pool.capacity - len(ensemble.shares))
+                )
+                self.times.append(forecaster.time)
+                self.shares.append(np.r_[weights[:LINES].sum(), weights[PRETRAINED_EXPERT], shares])
             yield frame, forecasts
 
 

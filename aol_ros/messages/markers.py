@@ -15,10 +15,12 @@ from aol_ros.geometry.ground import Ground
 from aol_ros.trajectory.forecasts import CHI2_90, MATRIX, Forecasts
 
 ELLIPSE_STEPS = {"uncertainty_1s": 4, "uncertainty_2s": 9}
-KINDS = ("people", "history", "forecast", *ELLIPSE_STEPS, "labels")
+KINDS = ("people", "history", "forecast", *ELLIPSE_STEPS, "futures", "labels")
 LIFETIME = Duration(sec=1)  # so that nothing stays behind when the stream stops
 WIDTH_M, USUAL_HEIGHT_M = 0.45, 1.7
 UNSEEN_S = 0.15  # after which a person is drawn faintly
+LIKELY = 0.08  # a future with less probability is not drawn
+FUTURE_STEPS = slice(3, None, 4)
 
 
 class Markers:
@@ -64,6 +66,10 @@ def _shapes(
     yaws = np.arctan2(axes[..., 1, 0], axes[..., 0, 0]).reshape(-1, 1)
     turns = Rotation.from_matrix(ground.axes) * Rotation.from_rotvec(yaws * (0, 0, 1))
     quaternions = turns.as_quat().reshape(*diameters.shape[:2], 4).tolist()
+    odds, paths = (
+        forecasts.modes.probabilities,
+        ground.lift(forecasts.modes.paths[:, :, FUTURE_STEPS]),
+    )
     for row, (name, future) in enumerate(
         zip(forecasts.ids, ground.lift(forecasts.futures), strict=True)
     ):
@@ -89,7 +95,19 @@ def _shapes(
         label = _solid(now + (height + 0.3) * up, upright, (0, 0, 0.4), _rgba(WHITE, 1))
         label.type = Marker.TEXT_VIEW_FACING
         history = _line((past if len(past) > 1 else past[[0, 0]]) + raised, 0.04, WHITE)
-        yield [body, history, ahead, *discs, label]
+        futures = _futures(now + raised / 2, paths[row] + raised / 2, odds[row], colour)
+        yield [body, history, ahead, *discs, futures, label]
+
+
+def _futures(now: np.ndarray, paths: np.ndarray, odds: np.ndarray, colour: Colour) -> Marker:
+    """The likelier a future is, the more opaque its line."""
+    paths, odds = np.insert(paths[odds >= LIKELY], 0, now, axis=1), odds[odds >= LIKELY]
+    ends = paths.repeat(2, axis=1)[:, 1:-1]
+    marker = _line(ends.reshape(-1, 3), 0.05, colour)
+    marker.type = Marker.LINE_LIST
+    shades = [_rgba(colour, 0.99 * np.sqrt(probability)) for probability in odds]
+    marker.colors = [shade for shade in shades for _ in range(ends.shape[1])]
+    return marker
 
 
 def _solid(

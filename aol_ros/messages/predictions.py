@@ -1,7 +1,8 @@
 """Forecasts and camera motion as ROS messages."""
 
 from array import array
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise, starmap
 from typing import Any
 
@@ -27,44 +28,45 @@ def to_header(message: Any) -> Header:
 
 
 class MessageCache:
-    """Fills the messages of single people, and uses them again: making them takes far longer."""
+    """Hands out the messages of single people again and again: making them takes far longer."""
 
-    def __init__(
-        self, kind: type, future_fields: Sequence[str], past_fields: Sequence[str]
-    ) -> None:
-        self._kind, self._fields = kind, (future_fields, past_fields)
+    def __init__(self, kind: type) -> None:
+        self._kind = kind
         self._people: list[Any] = []
 
-    def __call__(
-        self, ids: Sequence[str], futures: np.ndarray, pasts: np.ndarray, lengths: Sequence[int]
-    ) -> list[Any]:
-        """From futures (n, horizon, fields) and each one's so many past rows; until next time."""
+    def __call__(self, ids: Sequence[str]) -> list[Any]:
+        """They are valid until the next call."""
         self._people += [self._kind() for _ in range(len(ids) - len(self._people))]
-        people = self._people[: len(ids)]
-        for person, name in zip(people, ids, strict=True):
+        for person, name in zip(self._people, ids, strict=False):
             person.id = name
-        counts = [futures.shape[1]] * len(ids), lengths
-        for fields, rows, count in zip(self._fields, (futures, pasts), counts, strict=True):
-            spans = list(starmap(slice, pairwise(accumulate(count, initial=0))))
-            for field, column in zip(
-                fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True
-            ):
-                for person, span in zip(people, spans, strict=True):
-                    setattr(person, field, column[span])
-        return people
+        return self._people[: len(ids)]
+
+
+def pack(people: list[Any], fields: Sequence[str], rows: np.ndarray, counts: Iterable[int]) -> None:
+    """Give each person so many of the rows (..., fields)."""
+    if not people:
+        return
+    spans = list(starmap(slice, pairwise(accumulate(counts, initial=0))))
+    for field, column in zip(fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True):
+        # A loop in C, with the field's setter looked up once: this is on the way to every answer.
+        setter = getattr(type(people[0]), field).fset
+        deque(map(setter, people, map(column.__getitem__, spans)), maxlen=0)
 
 
 class PredictionWriter:
     def __init__(self) -> None:
-        self._pack = MessageCache(Prediction, FUTURE_FIELDS + COVARIANCE_FIELDS, HISTORY_FIELDS)
+        self._people = MessageCache(Prediction)
 
     def __call__(self, forecasts: Forecasts, header: Header) -> PredictionArray:
         futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
         pasts = np.concatenate([np.empty((0, 4)), *forecasts.histories])
+        people = self._people(forecasts.ids)
+        pack(people, FUTURE_FIELDS + COVARIANCE_FIELDS, futures, [HORIZON_STEPS] * len(people))
+        pack(people, HISTORY_FIELDS, pasts, map(len, forecasts.histories))
         return PredictionArray(
             header=header,
             step=STEP_S,
-            predictions=self._pack(forecasts.ids, futures, pasts, [*map(len, forecasts.histories)]),
+            predictions=people,
             member=forecasts.member,
             training_rounds=forecasts.training_rounds,
         )

@@ -26,6 +26,15 @@ class Detections:
     def none(cls, stamp_ns: int = 0) -> "Detections":
         return cls(stamp_ns, (), np.empty((0, 4)), np.empty(0))
 
+    @classmethod
+    def on_ground(
+        cls, stamp_ns: int, ids: tuple[str, ...], positions: np.ndarray, frame_id: str
+    ) -> "Detections":
+        """Of positions (n, 2) that come with no box and no score."""
+        boxes, scores = np.ones((len(ids), 4)), np.full(len(ids), np.inf)
+        points = np.column_stack([positions, np.zeros(len(ids))])
+        return cls(stamp_ns, ids, boxes, scores, points=points, frame_id=frame_id)
+
     def select(self, keep: np.ndarray) -> "Detections":
         return replace(
             self,

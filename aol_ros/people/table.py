@@ -56,6 +56,8 @@ PERSON = np.dtype(
         ("level", float),  # of the ground under them, above the terrain's estimate of it
         ("level_age", float),  # seconds since their feet showed that
         ("slot", int),  # in the camera's terrain; -1 for none
+        ("bodied_at", float),  # when this row began, and with it the estimate of their body
+        ("ranged_alike", bool),  # their box has a new id, but is ranged just as the last one was
         ("hypothesis", int),  # of what their box shows; -1 for none yet
         ("evidence", float, 3),  # against each hypothesis
         ("head_cut", bool),
@@ -174,7 +176,8 @@ class PersonTable:
         new = BLANK.repeat(len(ids))
         new["serial"] = serials = self._next_serial + np.arange(len(ids))
         new["id"] = [name or f"3d{serial}" for name, serial in zip(ids, serials, strict=True)]
-        new["born_at"], new["seen_at"] = self.clock.time, -np.inf
+        new["born_at"] = new["bodied_at"] = self.clock.time
+        new["seen_at"] = -np.inf
         self._next_serial += len(ids)
         self.rows = np.concatenate([self.rows, new], dtype=PERSON)
         return len(self.rows) - len(ids) + np.arange(len(ids))

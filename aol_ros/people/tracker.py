@@ -96,8 +96,15 @@ class IdAssigner:
         self._bytetrack = BYTETRACK(0.5, MEMORY_FRAMES, 1 - MIN_OVERLAP, 0.5)
         self._distrusted: dict[str, float] = {}  # with when each was last seen
         self._prefix = ""  # keeps ByteTrack's ids apart from the detector's, if it has any
+        self._matching = False  # whether ByteTrack has ever had a box, and so must see each frame
 
     def __call__(self, people: Detections, now: float) -> Detections:
+        named = set(people.ids) - {""}
+        if len(named) == len(people.ids) > 0 and not (
+            self._ignore_ids or self._distrusted or self._matching
+        ):
+            self._prefix = "t"
+            return people
         counts = Counter(people.ids)
         # An id that was once shared, such as a class label, stays useless when one person is left.
         shared = [name for name, n in counts.items() if n > 1 or name in self._distrusted]
@@ -123,6 +130,7 @@ class IdAssigner:
 
     def _match(self, boxes: np.ndarray) -> list[int]:
         """Each box's track. A box that continues none starts one."""
+        self._matching |= bool(len(boxes))
         sizes = boxes[:, 2:] + 2 * MARGIN * boxes[:, 3:]
         rectangles = np.hstack([boxes[:, :2] - sizes / 2, sizes]).tolist()
         # Scores are left to `min_score`, for their scale differs from one detector to the next.

@@ -42,9 +42,7 @@ class MotRecording:
         if fps is None or size is None:
             missing = "--fps F" * (fps is None) + " --size WxH" * (size is None)
             raise InputError(f"{path}: a MOT file needs {missing.strip()}")
-        if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
-            raise InputError(f"{path}: {fps:g} is not a camera's frame rate; check --fps")
-        self.fps, self.size, self._video = fps, size, video
+        self.fps, self.size, self._video = checked_fps(path, fps), size, video
         self._first = min(1, int(self._rows[0, 0]))
 
     def __len__(self) -> int:
@@ -86,6 +84,12 @@ class MotRecording:
             scores=rows[:, 6],
             number=number,
         )
+
+
+def checked_fps(path: Path, fps: float) -> float:
+    if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
+        raise InputError(f"{path}: {fps:g} is not a camera's frame rate; check --fps")
+    return fps
 
 
 class _SeqInfo:

@@ -1,4 +1,4 @@
-"""Simulated people who walk, wait, turn and keep each other company on an endless street.
+"""Simulated people who walk, run, wait, turn and keep each other company on an endless street.
 
 The street runs along z, with x to the right; lengths are metres.
 """
@@ -13,8 +13,8 @@ BEHIND = 4.0  # people this far behind the camera are replaced
 class Crowd:
     """A fixed number of people; whoever leaves the camera's surroundings returns as a stranger."""
 
-    def __init__(self, rng: np.random.Generator, count: int, depth: float) -> None:
-        self._rng = rng
+    def __init__(self, rng: np.random.Generator, count: int, depth: float, runners: float) -> None:
+        self._rng, self._runners = rng, runners
         self._depth = depth
         self._crossing_share = rng.uniform(0.05, 0.6)
         self._restlessness = rng.uniform(0.03, 0.2)
@@ -46,7 +46,9 @@ class Crowd:
         wanted[:, 0] += np.sign(away[:, 0]) * np.exp(-((away[:, 0]) ** 2) - (distance / 5) ** 2)
         speed = np.linalg.norm(self.velocity, axis=1)
         whim = self._restlessness * np.sqrt(dt) * rng.standard_normal((count, 2))
-        self.velocity += (wanted - self.velocity) * min(1, dt / 0.9) + whim * (speed[:, None] + 0.1)
+        self.velocity += (wanted - self.velocity) * min(1, dt / 0.9) + whim * (
+            speed[:, None].clip(max=2.5) + 0.1
+        )
         self.position += self.velocity * dt
         self.phase += 2 * np.pi * speed / STRIDE_LENGTH * dt
         self._replace_the_departed(camera[1])
@@ -57,6 +59,8 @@ class Crowd:
         crossing = rng.random(count) < self._crossing_share
         heading += crossing * rng.normal(np.pi / 2, 0.5, count)
         speed = rng.normal(1.3, 0.22, count) * (rng.random(count) > 0.15)
+        if self._runners:
+            speed = np.where(rng.random(count) < self._runners, rng.uniform(2.2, 7.5, count), speed)
         return speed[:, None] * np.column_stack([np.sin(heading), np.cos(heading)])
 
     def _replace_the_departed(self, camera_z: float) -> None:

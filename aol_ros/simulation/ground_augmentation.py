@@ -4,20 +4,22 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.people.positions import Positions
 from aol_ros.pipeline import Input, Pipeline
 from aol_ros.recordings.shots import Shot
-from aol_ros.recordings.walks import PERIOD_S, by_person, to_positions
+from aol_ros.recordings.walks import by_person, resampled, to_positions
 from aol_ros.simulation.camera_shake import log_uniform
+from aol_ros.simulation.crowd import STRIDE_LENGTH
 from aol_ros.simulation.street import Street
+from aol_ros.simulation.track_styles import IDS_EACH, TrackStyle, wandering
 from aol_ros.simulation.tracker_noise import TrackerNoise
 
 STREET_SECONDS = 25
+RATES = 2, 2.5, 2.5, 5, 7, 10, 10, 15, 15
+HEIGHT_M = 1.7
 
 
 def relabelled(rows: np.ndarray, rng: np.random.Generator) -> list[Positions]:
@@ -29,10 +31,37 @@ def relabelled(rows: np.ndarray, rng: np.random.Generator) -> list[Positions]:
     return to_positions(np.concatenate(tracks))
 
 
-def sensed(rows: np.ndarray, rng: np.random.Generator) -> list[Positions]:
+def tracked(rows: np.ndarray, rows_period: float, rng: np.random.Generator) -> list[Positions]:
+    """As a tracker or a labelling tool that works in metres would have given them."""
+    fps, style, scale = (
+        float(rng.choice(RATES)),
+        TrackStyle.random(rng),
+        log_uniform(rng, 0.85, 1.3),
+    )
+    # A head sways more than the body does, and a camera's stamps may be uneven.
+    sway, lateness, grid = (rng.random(3) < 0.35) * rng.uniform(0, (0.05, 0.03, 0.05))
+    tracks = [np.empty((0, 4))]
+    walks = resampled(rows, rows_period, 1 / fps)
+    delays = rng.normal(0, lateness, (1 + max((steps[-1] for steps, _ in walks), default=0), 1))
+    for person, (steps, points) in enumerate(walks):
+        velocities = np.gradient(points := scale * points, axis=0) * fps
+        speeds = np.hypot(*velocities.T)[:, None]
+        phases = 2 * np.pi * (rng.random() + speeds.cumsum(axis=0) / fps / STRIDE_LENGTH)
+        swings = (
+            velocities[:, ::-1] * (-1, 1) * np.sin(phases) + velocities * np.sin(2 * phases) / 3
+        )
+        points = points + sway * swings / (speeds + 0.3) + velocities * delays[steps]
+        points = style.distort(points, HEIGHT_M, fps, rng)
+        points = (points / grid).round() * grid if grid else points
+        parts = style.fragments(len(steps), fps, rng)
+        tracks.append(np.column_stack([steps, IDS_EACH * person + parts, points])[parts >= 0])
+    return to_positions(np.concatenate(tracks), 1 / fps)
+
+
+def sensed(rows: np.ndarray, rows_period: float, rng: np.random.Generator) -> list[Positions]:
     """At a camera's rate, from a robot that circles or stands, with most error along the ray."""
-    substeps, monocular = int(rng.choice([2, 3, 4, 6])), rng.random() < 0.7
-    period, scale = PERIOD_S / substeps, log_uniform(rng, 0.9, 1.4)
+    period, monocular = 1 / rng.choice([2, 5, 7.5, 10, 10, 15]), rng.random() < 0.7
+    scale = log_uniform(rng, 0.9, 1.4)
     middle, radius = scale * rows[:, 2:].mean(axis=0), rng.uniform(4, 18)
     turn_rate = rng.choice([0, rng.uniform(0.3, 3)]) / radius
 
@@ -40,11 +69,10 @@ def sensed(rows: np.ndarray, rng: np.random.Generator) -> list[Positions]:
         angles = turn_rate * period * steps
         return middle + radius * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
-    level, tracks = log_uniform(rng, 0.002, 0.03), []
-    for track in (each for each in by_person(rows) if len(each) > 1):
-        steps = np.arange(track[0, 0] * substeps, track[-1, 0] * substeps + 1)
-        points = CubicSpline(track[:, 0] * substeps, scale * track[:, 2:])(steps)
-        drift = _wandering(rng.standard_t(4, len(steps)), log_uniform(rng, 0.15, 1.5) / period)
+    level, tracks = log_uniform(rng, 0.002, 0.03), [np.empty((0, 4))]
+    for person, (steps, exact) in enumerate(resampled(rows, rows_period, period)):
+        points = scale * exact
+        drift = wandering(rng.standard_t(4, len(steps)), log_uniform(rng, 0.15, 1.5) / period)
         error = (
             level * log_uniform(rng, 0.6, 1.6) * (drift + rng.normal(0, rng.random(), len(steps)))
         )
@@ -52,10 +80,10 @@ def sensed(rows: np.ndarray, rng: np.random.Generator) -> list[Positions]:
         points += (points - sensor(steps)) * error[:, None] + rng.normal(
             0, 1.5 * level, points.shape
         )
-        tracks.append(np.column_stack([steps, np.full(len(steps), track[0, 1]), points]))
-    frames = to_positions(np.concatenate(tracks), period) if tracks else []
+        tracks.append(np.column_stack([steps, np.full(len(steps), person), points]))
+    frames = to_positions(np.concatenate(tracks), period)
     if turn_rate and frames:  # odometry errs too, for everyone alike
-        slips = _wandering(rng.standard_t(3, (len(frames), 2)), 0.5 / period)
+        slips = wandering(rng.standard_t(3, (len(frames), 2)), 0.5 / period)
         slips = log_uniform(rng, 0.005, 0.1) * period * slips.cumsum(axis=0)
         frames = [replace(f, points=f.points + slip) for f, slip in zip(frames, slips, strict=True)]
     if not monocular:
@@ -84,9 +112,3 @@ def located_street(rng: np.random.Generator) -> list[Positions]:
             people, None, believed.lens, believed.transforms(people.stamp_ns)
         ).inputs()
     return list(Pipeline().positions(recording))
-
-
-def _wandering(noise: np.ndarray, frames: float) -> np.ndarray:
-    """The noise, smoothed so that it stays alike for so many frames."""
-    kept = np.exp(-1 / frames)
-    return lfilter([np.sqrt(1 - kept**2)], [1, -kept], noise, axis=0)

@@ -87,6 +87,7 @@ class Street:
     people: int
     depth: float  # metres of street ahead that are populated
     pitch: float = 0.0
+    runners: float = 0.0  # their share of the people
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Street":
@@ -101,10 +102,11 @@ class Street:
             people=int(log_uniform(rng, 5, 40)),
             depth=rng.uniform(15, 40),
             pitch=rng.normal(0, 0.04),
+            runners=float(rng.choice([0, 0.03, 0.3])),
         )
 
     def moments(self, rng: np.random.Generator, start_ns: int = 0) -> Iterator[Moment]:
-        crowd = Crowd(rng, self.people, self.depth)
+        crowd = Crowd(rng, self.people, self.depth, self.runners)
         position = np.array([rng.uniform(-3, 3), -self.camera_height, 0])
         for frame in count():
             time = frame / self.fps

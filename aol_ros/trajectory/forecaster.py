@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor, nn
 
 from aol_ros.common.tensor_files import nested, within
@@ -12,22 +13,24 @@ from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ensemble.blend import ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import Ensemble, with_pretrained
-from aol_ros.trajectory.ensemble.mixture import LINES, line_velocities
+from aol_ros.trajectory.ensemble.lines import RECENT, USUAL, line_forecasts, line_velocities
+from aol_ros.trajectory.ensemble.mixture import Answer
+from aol_ros.trajectory.ensemble.notes import notes_of, read_notes, write_notes
 from aol_ros.trajectory.ensemble.pool import MASTER
 from aol_ros.trajectory.ensemble.scoreboard import Scoreboard
-from aol_ros.trajectory.forecasts import Forecasts
+from aol_ros.trajectory.forecasts import Forecasts, Modes, squared_radii
+from aol_ros.trajectory.futures import LOGIT, MODES, SINGLE, covariances_of
+from aol_ros.trajectory.kinds import kinds_of
 from aol_ros.trajectory.learning.master import Master, Snapshot, parameters_of
 from aol_ros.trajectory.learning.outcomes import NewOutcomes, Outcomes
 from aol_ros.trajectory.methods import METHODS, Method
 from aol_ros.trajectory.networks.loading import configured_network, space_of
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.uncertainty import Calibration, difficulty
+from aol_ros.trajectory.uncertainty import Calibration, guessed_covariances
 
-# What is noted with each forecast until its outcome is known.
-PUBLISHED, DIFFICULTY, EXPERTS = 0, 1, 2
 SMALLEST_SHARE = 0.1  # of its present size, below which no forecast box shrinks
-LEAST_VARIANCE = 1e-3  # keeps a covariance invertible when it is rounded
+LEAST_VARIANCE = 1e-5  # keeps a covariance invertible when it is rounded
 
 F = TypeVar("F", Frame, Positions)
 
@@ -47,26 +50,27 @@ class Forecaster:
         self.master = Master(network, settings, self._method)
         self.ensemble = Ensemble(network, settings, self._method)
         self.calibration = Calibration(len(self.space.ahead))
-        self.scoreboard = Scoreboard(self.ensemble.capacity)
-        self._outcomes = Outcomes(self.space, EXPERTS + self.ensemble.capacity)
+        self._start_scoring()
         self._snapshot = self.master.snapshot
         self._confident: set[bool] = set()
-        self._unlearned: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._unlearned: tuple[np.ndarray, Answer, np.ndarray] | None = None
         self._periods_trained = 0
         self.time = 0.0
         self.observation: Observation  # of the latest frame
+        self.kinds: np.ndarray  # of its people
 
     def predict(self, frame: Frame | Positions) -> Forecasts:
         # Resample everyone's recent past onto a fixed grid.
         self.time, self.observation = frame.time, self.builder.observe(frame)
         windows = self.observation.windows
-        # Ask the mixture of straight lines and networks.
+        # Tell what kind of mover each one is, and ask the mixture that has suited that kind.
         lines = line_velocities(windows, self.space.dims)
-        offsets = self.ensemble.mixture(windows, lines)
-        # Size each ellipse by how hard the person is to forecast, and by the recent misses.
-        difficulties = difficulty(windows, lines, self.observation.least_motion)
-        self._unlearned = lines, offsets, difficulties
-        return self._to_forecasts(offsets, self.calibration.covariances(difficulties))
+        self.kinds = kinds = self._kinds(windows, lines)
+        answer = self.ensemble.mixture(windows, lines, kinds)
+        # Give each their own ellipses, corrected by the misses of their kind.
+        covariances = self._own_covariances(answer, lines)
+        self._unlearned = lines, answer, covariances
+        return self._to_forecasts(answer, self.calibration(covariances, kinds))
 
     def learn(self) -> None:
         """Learn from what the latest frame revealed. It leaves the master's training to others."""
@@ -83,7 +87,7 @@ class Forecaster:
         if not self.settings.frozen:
             self.master.offer(outcomes)
             self._snapshot = self.master.snapshot
-            self.ensemble.pool.sync_master(self._snapshot.weights)
+            self.ensemble.sync_master(self._snapshot)
         # Note each expert's own forecast, to be scored later.
         self._expect(*latest)
         self.ensemble.mix()
@@ -115,65 +119,93 @@ class Forecaster:
 
     def learned(self) -> dict[str, Tensor]:
         snapshot = self.master.snapshot
-        counts = {"counts": torch.tensor([snapshot.rounds, snapshot.steps])}
-        # Format 1 calls the ensemble "panel".
-        parts = {"panel": self.ensemble.learned(), "calibration": self.calibration.learned()}
+        counts = {"counts": torch.tensor([snapshot.rounds, snapshot.steps, snapshot.generation])}
+        parts = {"ensemble": self.ensemble.learned(), "calibration": self.calibration.learned()}
         return counts | nested({"master": snapshot.weights, **parts})
 
     def resume(self, learned: dict[str, Tensor], upgrades: int = 0, upgrade: bool = False) -> None:
         """From a state that has seen so many `upgrades`. In one more, `pretrained` joins it."""
-        panel = within(learned, "panel")
+        ensemble, upgrades = within(learned, "ensemble"), upgrades + upgrade
         if upgrade:
-            panel, upgrades = with_pretrained(panel, parameters_of(self.pretrained)), upgrades + 1
+            ensemble = with_pretrained(ensemble, parameters_of(self.pretrained), upgrades)
         if upgrades != self.ensemble.upgrades:
             self.ensemble = Ensemble(self.pretrained, self.settings, self._method, upgrades)
-            self.scoreboard = Scoreboard(self.ensemble.capacity)
-            self._outcomes = Outcomes(self.space, EXPERTS + self.ensemble.capacity)
+            self._start_scoring()
         self.master.resume(Snapshot(within(learned, "master"), *learned["counts"].tolist()))
         self._snapshot = self.master.snapshot
-        self.ensemble.resume(panel)
+        self.ensemble.resume(ensemble)
         self.calibration.resume(within(learned, "calibration"))
 
-    def _to_forecasts(self, offsets: np.ndarray, covariances: np.ndarray) -> Forecasts:
+    def _kinds(self, windows: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        space = self.space
+        recent, usual = space.in_metres(lines[[RECENT, USUAL]], windows) / space.step
+        return kinds_of(recent, usual, space.step * windows[..., space.dims].sum(axis=1))
+
+    def _own_covariances(self, answer: Answer, lines: np.ndarray) -> np.ndarray:
+        if answer.futures is not None:
+            return covariances_of(answer.futures[:, SINGLE])
+        seen, shape, horizon = self.observation, self.space.miss_shape, len(self.space.ahead)
+        return guessed_covariances(seen.windows, lines, seen.least_motion, shape, horizon)
+
+    def _to_forecasts(self, answer: Answer, covariances: np.ndarray) -> Forecasts:
         """From the windows' units to pixels or metres."""
         seen, dims = self.observation, self.space.dims
         unit, now = max(seen.size), (seen.states + seen.corrections)[:, None]
-        futures = now + offsets * unit
+        futures = (now + answer.offsets * unit).astype(np.float32)
         futures[..., 2:] = np.maximum(futures[..., 2:], SMALLEST_SHARE * now[..., 2:])
 
         past = now + (seen.windows[..., :dims] - seen.windows[:, -1:, :dims]) * unit
         lengths = 1 + (seen.windows[..., dims] > 0.999).sum(axis=1)
         histories = [states[-k:] for states, k in zip(past, lengths.tolist(), strict=True)]
-        covariances = covariances * unit**2
+        least = np.array([[[LEAST_VARIANCE, 0, LEAST_VARIANCE]]], np.float32)
         if seen.range_covariances is not None:
-            covariances += seen.range_covariances[:, None]
-        futures, covariances = futures.astype(np.float32), covariances.astype(np.float32)
-        covariances[..., ::2] += LEAST_VARIANCE
-        member, rounds = self.ensemble.mixture.best_member, self._snapshot.rounds
-        return Forecasts(seen.ids, histories, futures, covariances, member, rounds)
+            least = least + seen.range_covariances[:, None].astype(np.float32)
+        covariances = (covariances * unit**2 + least).astype(np.float32)
 
-    def _expect(self, lines: np.ndarray, offsets: np.ndarray, difficulties: np.ndarray) -> None:
-        experts = self.ensemble.expert_forecasts(self.observation.windows, lines)
-        notes = np.zeros((EXPERTS + self.ensemble.capacity, *offsets.shape[:2], 2), np.float32)
-        notes[PUBLISHED], notes[DIFFICULTY] = offsets[..., :2], difficulties[:, None, None]
-        notes[EXPERTS:][: len(experts)] = experts[..., :2]
+        several = None
+        if answer.futures is not None and (modes := answer.futures[:, MODES]).shape[1]:
+            modes = modes[np.arange(len(modes))[:, None], (-modes[..., 0, LOGIT]).argsort()]
+            paths = (now[:, None] + modes[..., :2] * unit).astype(np.float32)
+            spreads = covariances_of(modes) * unit**2 + least[:, None]
+            several = Modes(softmax(modes[..., 0, LOGIT], axis=1), paths, spreads)
+        member, rounds = self.ensemble.mixture.best_member, self._snapshot.rounds
+        return Forecasts(seen.ids, histories, futures, covariances, member, rounds, several=several)
+
+    def _start_scoring(self) -> None:
+        members = self.ensemble.pool.capacity
+        self.scoreboard = Scoreboard(members)
+        self._outcomes = Outcomes(self.space, notes_of(members).start)
+
+    def _expect(self, lines: np.ndarray, answer: Answer, covariances: np.ndarray) -> None:
+        members = self.ensemble.members_offsets(self.observation.windows)
+        lines = line_forecasts(lines, len(self.space.ahead))
+        offsets = [answer.offsets[None], lines, answer.pretrained[None], members]
+        notes = write_notes(self.kinds, covariances, offsets, self.ensemble.pool.capacity)
         self._outcomes.expect(self.observation, notes)
 
     def _score(self, outcomes: NewOutcomes, now: float) -> None:
-        misses = outcomes.notes - outcomes.offsets[:, None]
-        published, experts = misses[:, PUBLISHED], misses[:, EXPERTS:]
-        errors = np.sqrt(misses[..., 0] ** 2 + misses[..., 1] ** 2).sum(axis=0)
-        self.calibration.score(outcomes.steps, published / outcomes.notes[:, DIFFICULTY], now)
-        self.scoreboard.add(errors[PUBLISHED], errors[EXPERTS:], len(misses), now)
+        ensemble, steps = self.ensemble, outcomes.steps
+        misses = read_notes(outcomes.notes, outcomes.offsets)
+        radii = squared_radii(misses.published, misses.covariances)
+        self.calibration.score(misses.kinds, steps, radii, outcomes.seconds, now)
+        members = ExpertErrors.of(misses.members, ensemble.mean(misses.members), steps)
+        if not self.settings.frozen:
+            ensemble.score(members, now)
+        # The pool is judged by its new shares, so that it is trusted as soon as it has adapted.
+        experts = np.hstack([misses.experts, ensemble.mean(misses.members)[:, None]])
+        evidence = ExpertErrors.of(experts, misses.published, steps)
+        published = float(evidence.blended.sum())
+        self.scoreboard.add(published, evidence.errors, members.errors, len(steps), now)
         if self.settings.frozen:
             return
-        self.ensemble.score(ExpertErrors(experts, errors[EXPERTS:], published, outcomes.steps), now)
-        if (copy := self.ensemble.review(now)) is not None:
-            self._outcomes.inherit(EXPERTS + copy, EXPERTS + LINES + MASTER)
-            self.scoreboard.inherit(copy, LINES + MASTER)
-        member = self.scoreboard.rollback_target(self.ensemble.pool.size)
+        seconds = outcomes.seconds / len(self.space.ahead)
+        ensemble.gate.score(evidence, misses.kinds, seconds, now, self.settings.error_memory)
+        if (copy := ensemble.review(now)) is not None:
+            self._outcomes.inherit(notes_of(copy), notes_of(MASTER))
+            self.scoreboard.inherit(copy, MASTER)
+        member = self.scoreboard.rollback_target(ensemble.pool.size)
         if member and self._method.rollback:
-            self.master.restart(self.ensemble.pool.member(member))
+            self.master.restart(ensemble.pool.member(member), int(ensemble.generations[member]))
 
 
 def load_forecasters(

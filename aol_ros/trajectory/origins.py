@@ -9,12 +9,13 @@ from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
 from aol_ros.trajectory.learning.master import parameters_of
 from aol_ros.trajectory.networks.loading import BUILT_IN, build_network
 
-# What release 0.1 shipped. Its states have no record, so these stay when the weights change.
+# What release 0.1 shipped, as it is loaded today. Its states have no record of their weights, so
+# these stay when the weights change.
 FIRST_SHIPPED = {
     "motion": "3b23a73ccec695c300ca99008eecb318bec55d757e51b21313aefb3a6a3f5618",
     "lstm": "389b47c90392c468cda90169506c10f03e874c3dff7e63f6c8445eceda6a8582",
     "fpl": "a925a094436c4054a0de16b9bacee4f3be452d49d714727b8b5274e740afbf7c",
-    "ground": "b555b1026ba0e8e0c13a597527f0a623552e047dfa0b45f0243d4f8eddd567b3",
+    "ground": "9ebe4c70d451bd923b6efc7aee93ff233200cefe450d201be0a2387d028dc1d3",
 }
 
 

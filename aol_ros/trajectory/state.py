@@ -12,9 +12,12 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.files import keep_copy, replace_durably
 from aol_ros.common.tensor_files import Format, nested, within
 from aol_ros.trajectory.forecaster import Forecaster
+from aol_ros.trajectory.learning.master import parameters_of
+from aol_ros.trajectory.migration import from_format_1
+from aol_ros.trajectory.networks.ground import widened
 from aol_ros.trajectory.origins import Origin
 
-FORMAT = Format("aol_ros.state", 1, "a state file of the predictor")
+FORMAT = Format("aol_ros.state", 2, "a state file of the predictor")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class State:
     origins: dict[str, Origin]
     upgrades: dict[str, int]
     tensors: dict[str, Tensor]
+    version: int = FORMAT.version
 
     @classmethod
     def of(cls, forecasters: Mapping[str, Forecaster]) -> "State":
@@ -38,14 +42,16 @@ class State:
     def parse(cls, header: dict[str, Any], tensors: dict[str, Tensor]) -> "State":
         origins, upgrades = {}, {}
         for space, network in dict(header["networks"]).items():
-            if "origins" in header:
+            if header["format_version"] > 1:
                 record = header["origins"][space]
                 origins[space] = Origin(network, record["sha256"], record["shipped"])
                 upgrades[space] = record["upgrades"]
             else:
+                if network == "ground":
+                    tensors = tensors | nested({space: widened(within(tensors, space))})
                 origins[space] = Origin.inferred(network, within(tensors, space))
                 upgrades[space] = 0
-        return cls(origins, upgrades, tensors)
+        return cls(origins, upgrades, tensors, header["format_version"])
 
     def header(self) -> dict[str, Any]:
         networks = {space: each.network for space, each in self.origins.items()}
@@ -131,8 +137,10 @@ class StateFile:
                 ". A numbered copy is kept before the file is replaced"
             )
             return
-        upgrade = old.is_upgraded_by(new)
-        forecaster.resume(within(state.tensors, space), state.upgrades[space], upgrade)
+        upgrade, learned = old.is_upgraded_by(new), within(state.tensors, space)
+        if state.version == 1:
+            learned = from_format_1(learned, forecaster.space, parameters_of(forecaster.pretrained))
+        forecaster.resume(learned, state.upgrades[space], upgrade)
         if upgrade:
             self.upgraded[space] = f"The default weights of network {new.network} are new. " + (
                 "They join the pool, beside what was learned"

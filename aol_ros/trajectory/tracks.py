@@ -68,7 +68,8 @@ class Tracks:
             known[known] = self.first_seen[columns[known]] < now
             new |= ~known
         self._extend(now, columns[~new], cells[~new])
-        columns[new] = self._start(now, list(compress(keys, new)), cells[new])
+        if new.any():
+            columns[new] = self._start(now, list(compress(keys, new)), cells[new])
         return columns, known
 
     @property
@@ -120,14 +121,13 @@ class Tracks:
     def _start(self, now: float, keys: list[Hashable], cells: np.ndarray) -> np.ndarray:
         count = np.arange(len(keys))
         columns = len(self._keys) + count
-        if keys:
-            repeated = np.broadcast_to(cells, (len(self._times), *cells.shape))
-            self._cells = np.concatenate([self._cells, repeated], axis=1)
-            self._keys += keys
-            self.serials = np.append(self.serials, self._next_serial + count)
-            self._next_serial += len(keys)
-            self.first_seen = np.append(self.first_seen, np.full(len(keys), now))
-            self.last_seen = np.append(self.last_seen, np.full(len(keys), now))
+        repeated = np.broadcast_to(cells, (len(self._times), *cells.shape))
+        self._cells = np.concatenate([self._cells, repeated], axis=1)
+        self._keys += keys
+        self.serials = np.append(self.serials, self._next_serial + count)
+        self._next_serial += len(keys)
+        self.first_seen = np.append(self.first_seen, np.full(len(keys), now))
+        self.last_seen = np.append(self.last_seen, np.full(len(keys), now))
         return columns
 
     def _forget(self, before: float) -> None:

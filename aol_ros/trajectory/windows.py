@@ -37,7 +37,6 @@ _MIRROR_SIGNS[
 
 
 LEAST_MOTION = 0.002  # box heights per step, which is as good as standing still
-LARGEST_OFFSET = 5.0  # in the windows' units
 
 
 class ImageWindowBuilder:
@@ -89,8 +88,7 @@ def make_windows(
     everyone = np.arange(len(tracks.serials))
     corner = np.array(size) / (2 * max(size))
     cells = tracks.resample(times, slice(None))
-    boxes, poses = cells[..., :4] / max(size), cells[columns, :, 5:]
-    boxes[..., :2] -= corner
+    boxes, poses = cells[..., :4] / max(size) - (*corner, 0, 0), cells[columns, :, 5:]
     seen = tracks.seconds_seen(times) / STEP_S
     steps = steps_of(boxes[..., :2])
 
@@ -131,7 +129,9 @@ def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) 
 def mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """For each row of weights, the mean of other people's steps and how well it is known."""
     both = np.concatenate([steps, seen[..., None]], axis=-1, dtype=np.float32)
-    sums = np.tensordot(weights, both, axes=1)
+    sums = (weights @ both.reshape(len(both), 3 * steps.shape[1])).reshape(
+        *weights.shape[:-1], *both.shape[1:]
+    )
     return sums / (sums[..., 2:] + np.array([0.01, 0.01, 0.5], dtype=np.float32))
 
 
@@ -140,11 +140,6 @@ def steps_of(points: np.ndarray) -> np.ndarray:
     steps = np.zeros(points.shape, dtype=np.float32)
     steps[:, 1:] = points[:, 1:] - points[:, :-1]
     return steps
-
-
-def bounded(offsets: np.ndarray) -> np.ndarray:
-    """Cuts down a network's offsets where they are absurd, or not a number."""
-    return np.fmax(np.fmin(offsets, LARGEST_OFFSET), -LARGEST_OFFSET)
 
 
 def bell(squares: np.ndarray) -> np.ndarray:

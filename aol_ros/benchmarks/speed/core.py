@@ -77,7 +77,7 @@ def fill(pool: Pool) -> Pool:
 def full_forecaster(name: str = "motion", members: int = MEMBERS) -> Forecaster:
     forecaster = Forecaster(load_network(name), ForecasterSettings(pool_size=members))
     fill(forecaster.ensemble.pool)
-    forecaster.ensemble.weights = np.pad(forecaster.ensemble.weights, (0, members - 2))
+    forecaster.ensemble.shares = np.pad(forecaster.ensemble.shares, (0, members - 2))
     return forecaster
 
 
@@ -85,9 +85,9 @@ def pools() -> Iterator[Timing]:
     windows = harvest(islice(crowd(PEOPLE), WARM_UP_FRAMES)).windows[-PEOPLE:]
     pool = fill(Pool(load_network("lstm"), MEMBERS))
     loop = PapersLoop([pool.member(place) for place in range(MEMBERS)])
-    difference = np.abs(pool.forecast(windows) - loop(windows)).max() * max(SIZE)
+    difference = np.abs(pool.offsets(windows) - loop(windows)).max() * max(SIZE)
     looped, batched, step = side_by_side(
-        lambda: loop(windows), lambda: pool.forecast(windows), _stepping(PEOPLE, MEMBERS)[0]
+        lambda: loop(windows), lambda: pool.offsets(windows), _stepping(PEOPLE, MEMBERS)[0]
     )
     yield Timing(
         "LSTM pool / the paper's loop", batched, looped, remark=f"{difference:.0e} px apart"

@@ -11,6 +11,8 @@ COMMANDS = {
     "camera": "what camera motion gains",
     "jaad": "box forecasts under JAAD's published protocol",
     "tracking": "the built-in tracker against SORT, by the forecasts that they lead to",
+    "places": "one forecast and several futures in metres, with their odds and ellipses",
+    "forgetting": "people who walk, run, turn or start, after a long time without any",
     "eth-ucy": "forecasts in metres, leaving one scene out",
     "kitti": "from boxes to metres, against 3D labels",
     "hazards": "how often someone close by is missing or misplaced, in simulated scenes",

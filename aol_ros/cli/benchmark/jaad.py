@@ -17,6 +17,7 @@ from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.learning.losses import corner_loss
 from aol_ros.trajectory.learning.pretraining import harvest, pretrain
 from aol_ros.trajectory.networks.loading import load_network
+from aol_ros.trajectory.networks.motion import MotionNetwork
 from aol_ros.trajectory.settings import ForecasterSettings
 
 TUNING_STEPS = 3000
@@ -41,6 +42,7 @@ def run(options: Namespace) -> None:
     print(f"{f'MSE in {len(protocol)} windows, at':44}   0.5 s     1 s   1.5 s")
     report("constant velocity", protocol.constant_velocity())
     network = load_network()
+    assert isinstance(network, MotionNetwork)
     measure("shipped weights, frozen", network, frozen=True)
     measure("shipped weights, adapting online", network, frozen=False)
 
@@ -49,6 +51,7 @@ def run(options: Namespace) -> None:
         harvest(show_pass(training, "Reading"), IMAGE, settings),
         np.random.default_rng(0),
     )
+    network.futures = None  # the protocol scores no covariances
     steps = pretrain(network, [samples], TUNING_STEPS, rng, TUNING_RATE, corner_loss)
     deque(progress(steps, "Tuning", "step", TUNING_STEPS), maxlen=0)
     measure("tuned on the protocol's loss, frozen", network, frozen=True)

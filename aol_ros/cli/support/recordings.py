@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from aol_ros.cli.support.options import add_camera, add_settings, read_settings
@@ -14,15 +15,16 @@ from aol_ros.pipeline import Input, Pipeline
 from aol_ros.recordings.bags.reader import is_bag
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.position_rows import PositionRecording
 from aol_ros.recordings.video import open_footage
 
 OF_METRES = ("UNCALIBRATED", "UNKNOWN_CAMERA", "BAD_CAMERA_INFO", "NO_TF")
 
-Recording = BagRecording | MotRecording
+Recording = BagRecording | MotRecording | PositionRecording
 
 
 def add_recordings(parser: ArgumentParser, count: int | str) -> None:
-    text = "a rosbag2 or MOTChallenge file"
+    text = "a rosbag2 or MOTChallenge file; for metres, a bag or rows of frame id x y"
     parser.add_argument("inputs", type=Path, nargs=count, metavar="INPUT", help=text)
     add_camera(parser)
     parser.add_argument("--topic", help="which detections to read, if a bag has several")
@@ -62,7 +64,10 @@ def remarks(pipeline: Pipeline, metres: bool = False) -> list[str]:
 def _open(path: Path, options: Namespace, metres: bool) -> Recording:
     if metres:
         if path.exists() and not is_bag(path):
-            raise InputError(f"{path}: metres need a bag with a calibration; see `aol convert`")
+            recording = PositionRecording.read(path, options.fps)
+            if unused := [name for name in ("size", "video", "topic") if getattr(options, name)]:
+                raise InputError(f"{path}: --{unused[0]} has no use with rows in metres")
+            return replace(recording, frame_id=options.fixed_frame)
         return BagRecording(
             path, options.topic, options.size, metres=True, rectified=options.rectified
         )

@@ -20,10 +20,8 @@ from aol_ros.common.settings import Settings, setting
 from aol_ros.people.frames import Frame
 from aol_ros.people.positions import Positions
 from aol_ros.people.settings import GroundSettings
-from aol_ros.recordings.datasets import pretraining_streams
-from aol_ros.recordings.walks import ETH_SCENES, read_walks
 from aol_ros.simulation import pretraining_data as data
-from aol_ros.trajectory.ground.space import GROUND
+from aol_ros.trajectory.ground.space import GroundSpace
 from aol_ros.trajectory.learning.pretraining import (
     FINE_TUNING_RATE,
     PRETRAINING_RATE,
@@ -39,7 +37,8 @@ from aol_ros.trajectory.networks.loading import (
     space_of,
 )
 
-PRETRAINING_STEPS = {"motion": 40_000, "lstm": 5000, "fpl": 1500, "ground": 20_000}
+PRETRAINING_STEPS = {"motion": 100_000, "lstm": 5000, "fpl": 1500, "ground": 80_000}
+PRETRAINING_RATES = {"motion": 4e-3, "ground": 3e-3}
 FINE_TUNING_STEPS = 2000
 FINE_TUNING_EPOCHS = 30  # at most, so that a short recording is not learned by heart
 
@@ -48,15 +47,19 @@ FINE_TUNING_EPOCHS = 30  # at most, so that a short recording is not learned by 
 class TrainingSettings(Settings):
     network: str = setting("motion", "motion, lstm, fpl, ground, or your own as module:Class")
     steps: int = setting(0, "Gradient steps; 0 chooses them", limits=(0, 10_000_000))
-    streets: int = setting(600, "Simulated streets, without INPUT", limits=(0, 100_000))
-    variants: int = setting(3, "Shaken, noisier copies of each scene in --data", limits=(0, 100))
+    streets: int = setting(
+        500, "Simulated streets, without INPUT; other simulation grows with it", limits=(0, 100_000)
+    )
+    variants: int = setting(3, "Shaken, noisier copies of each video in --data", limits=(0, 100))
     device: str = setting("cpu", "Where it trains", choices=("auto", "cpu", "cuda"))
     seed: int = setting(0, "Seed of everything random", limits=(0, 2**31 - 1))
 
 
 def configure(parser: ArgumentParser) -> None:
     add_recordings(parser, "*")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="holds jaad, pie and eth_ucy")
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="holds jaad, pie, eth_ucy and sind"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="WEIGHTS")
     add_settings(parser, TrainingSettings)
     add_settings(parser, GroundSettings, "for a network on the ground")
@@ -70,7 +73,7 @@ def run(options: Namespace) -> None:
     settings = read_settings(options, TrainingSettings)
     if options.inputs and options.data:
         raise InputError("give recordings to tune on, or --data to pretrain on, but not both")
-    real_rng, street_rng, rng = np.random.default_rng(settings.seed).spawn(3)
+    data_rng, rng = np.random.default_rng(settings.seed).spawn(2)
     network = (load_network if options.inputs else build_network)(settings.network)
     network.to(choose_device(settings.device))
     torch.manual_seed(settings.seed)
@@ -79,47 +82,35 @@ def run(options: Namespace) -> None:
             sources = [_own_samples(options, network)]
             steps = min(FINE_TUNING_STEPS, 1 + FINE_TUNING_EPOCHS * len(sources[0]) // 256)
         else:
-            sources = _public_samples(options.data, settings, network, real_rng, street_rng)
+            sources = _public_samples(options.data, settings, network, data_rng)
             steps = PRETRAINING_STEPS.get(settings.network, PRETRAINING_STEPS["lstm"])
         if not (sources := [samples for samples in sources if len(samples)]):
             raise InputError("nothing to train on; give INPUT, --data or more --streets")
         steps = settings.steps or steps
         tuning = options.inputs and settings.network in BUILT_IN
-        training = pretrain(
-            network, sources, steps, rng, FINE_TUNING_RATE if tuning else PRETRAINING_RATE
-        )
+        rate = PRETRAINING_RATES.get(settings.network, PRETRAINING_RATE)
+        training = pretrain(network, sources, steps, rng, FINE_TUNING_RATE if tuning else rate)
         losses = deque(progress(training, "Training", "step", steps), maxlen=500)
         save_network(network, settings.network, draft)
-    print(f"Wrote {options.out}: {sum(map(len, sources))} samples, loss {np.mean(losses):.3f}")
+    count = sum({id(each): len(each) for each in sources}.values())  # a source may be repeated
+    print(f"Wrote {options.out}: {count} samples, loss {np.mean(losses):.3f}")
 
 
 def _public_samples(
-    folder: Path | None,
-    settings: TrainingSettings,
-    network: nn.Module,
-    real_rng: np.random.Generator,
-    street_rng: np.random.Generator,
+    folder: Path | None, settings: TrainingSettings, network: nn.Module, rng: np.random.Generator
 ) -> list[Samples]:
-    streets = progress(range(settings.streets), "Simulation", "street")
-    if space_of(network) is GROUND:
-        scenes = [w for w in read_walks(folder) if w.test_scene not in ETH_SCENES] if folder else []
-        # Most samples are of the strolling crowds at the university; those in the street walk.
-        groups = (
-            [w for w in scenes if (w.test_scene == "univ") == crowd] for crowd in (False, True)
-        )
-        walks = [
-            data.walk_samples(progress(g, "Walks", "file"), settings.variants, real_rng)
-            for g in groups
-        ]
-        return [*walks, data.located_samples(streets, street_rng)]
-    videos = progress(pretraining_streams(folder) if folder else [], "Recordings", "video")
-    real = data.real_samples(videos, settings.variants, real_rng)
-    return [real, data.simulated_samples(streets, street_rng)]
+    space = space_of(network)
+    if isinstance(space, GroundSpace):
+        sources = data.ground_sources(folder, settings.streets, rng, progress)
+    else:
+        sources = data.image_sources(folder, settings.streets, settings.variants, rng, progress)
+    found = [(data.gather(recordings, space, rng), shares) for recordings, shares in sources]
+    return [samples for samples, shares in found for _ in range(shares)]
 
 
 def _own_samples(options: Namespace, network: nn.Module) -> Samples:
     space, found = space_of(network), []
-    metres = space is GROUND
+    metres = isinstance(space, GroundSpace)
     for path, recording in zip(options.inputs, open_recordings(options, metres), strict=True):
         pipeline = make_pipeline(options, metres)
         frames: Iterable[Frame | Positions]

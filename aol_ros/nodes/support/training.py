@@ -95,11 +95,8 @@ class BackgroundTraining:
                 f"{space} member in use": ensemble.mixture.best_member,
                 f"{space} pool size": ensemble.pool.size,
                 f"{space} error over straight line": forecaster.scoreboard.over_line,
+                f"{space} error over pretrained": forecaster.scoreboard.over_pretrained,
             }
-            if ensemble.keeps_pretrained:
-                health.values[f"{space} error over pretrained"] = (
-                    forecaster.scoreboard.over_pretrained
-                )
         if self._skipped.recent:
             health.warnings.append("Overloaded: training is paused")
         running = any(each.time for each in self._forecasters.values())

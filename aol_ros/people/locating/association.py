@@ -8,6 +8,7 @@ from aol_ros.people import motion
 GATE = 9.0  # squared standard deviations
 LEEWAY_M = 0.15
 FARTHEST_M = 1.5  # however uncertain someone is, except for their range from a camera
+MAY_RUN = 3.0  # widens the covariance of someone seen once, so that the gate allows for 8 m/s
 SAME_ID_BONUS = 12.0
 BOX_BIAS = 0.2  # as a share of the range: how far a box's range may be from the depth
 
@@ -25,7 +26,11 @@ def associate(
     """
     misses = points[:, None] - people["state"][:, :2]
     lasting = motion.along(biases)
-    spreads = noise[:, None] + people["covariance"][:, :2, :2] + lasting + LEEWAY_M**2 * np.eye(2)
+    own = (
+        people["covariance"][:, :2, :2]
+        * np.where(people["sightings"] > 1, 1, MAY_RUN)[:, None, None]
+    )
+    spreads = noise[:, None] + own + lasting + LEEWAY_M**2 * np.eye(2)
     limits = lasting + noise[:, None] + FARTHEST_M**2 / GATE * np.eye(2)
     costs = np.maximum(motion.mahalanobis(misses, spreads), motion.mahalanobis(misses, limits))
     costs = np.minimum(costs - SAME_ID_BONUS * same_id, GATE)

@@ -27,6 +27,7 @@ PLAINLY_SHARES = (0.08, 0.3)
 SINKING_S = 0.4  # until it is noticed, sitting down looks like walking away
 RESTING_TIME_S = 0.5  # someone who is lowered, and whose feet do not show, is taken to stop
 SLOWEST_WALK = 0.3  # m/s
+BRIEF_S = 0.3  # in so short a time, little is learned of a body
 
 
 def have_switched(people: np.ndarray, seen: Sightings, camera: PlanarPose) -> np.ndarray:
@@ -61,6 +62,12 @@ def recognise(
             others,
             table.rows["id"][rows[new], None] == others["depth_id"],
         )
+        # A runner's boxes may be too far apart for the tracker. Each is then ranged as a first
+        # sight, so a change in range is their motion, and not a correction.
+        before = others[known]
+        whole = (before["hypothesis"] == UPRIGHT) & ~before["head_cut"] & ~before["feet_cut"]
+        brief = before["boxed_at"] - before["bodied_at"] < BRIEF_S
+        table.rows["ranged_alike"][rows[new[found]]] = whole & brief & (before["camera"] == number)
         table.merge(rows[new[found]], old[known])
 
 
@@ -123,6 +130,7 @@ def update_by_boxes(
     people["jitter"] = (
         np.minimum(np.sqrt(ranges.variances / 2), LARGEST_BIAS * lengths) * ~has_depth
     )
+    people["ranged_alike"] = False
     people["bias"] = offsets * (seen.biases * ~has_depth)[:, None]
     return has_depth | ~((by_box & changed) | seen.vague | seen.slivers)
 
@@ -135,6 +143,7 @@ def _changes(
     vagueness = ranges.variances / (BOX_BIAS * ranges.lengths) ** 2
     changed = (seen.hypotheses != people["hypothesis"]) | (seen.slivers != people["sliver"])
     changed |= (outlines.head_cut != people["head_cut"]) | (outlines.feet_cut != people["feet_cut"])
+    changed &= ~(people["ranged_alike"] & ~ranges.partial)
     changed |= ~measured & (seen.slivers | (vagueness > 1))
     weighted = (ranges.gaps - SINKING_S * retreats * vagueness) / (1 + vagueness)
     weighted[ranges.partial & (weighted > 0)] = 0  # a box that shows less is no news of a retreat

@@ -1,62 +1,72 @@
-"""The published forecast: a weighted mean of straight lines and of the pool's networks.
-
-The lines are standing still, and constant velocity measured over each of SPANS. Experts are
-numbered with the lines first, so member m of the pool is expert LINES + m.
-"""
+"""The published forecast: a mean of straight lines, the pretrained network and the pool."""
 
 from collections.abc import Callable
-from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import nn
 
+from aol_ros.trajectory.ensemble.gate import POOL_EXPERT, PRETRAINED_EXPERT, Gate
+from aol_ros.trajectory.ensemble.lines import LINES, line_forecasts
 from aol_ros.trajectory.ensemble.pool import Pool
-from aol_ros.trajectory.windows import bounded
+from aol_ros.trajectory.futures import OFFSET, SINGLE, offsets_of
 
-SPANS = np.array([1, 3, 5, 9])  # steps
-LINES = 1 + len(SPANS)
+
+class Answer(NamedTuple):
+    offsets: np.ndarray  # (n, horizon, dims) the blend
+    pretrained: np.ndarray  # that network's own offsets
+    futures: np.ndarray | None  # as in futures.py, if the network gives them
 
 
 class Mixture:
     """The members lie close together on the master's path. So a shallow network with their mean
     weights gives their mean forecast, and the delay of an answer does not grow with the pool."""
 
-    def __init__(self, network: nn.Module, pool: Pool, weights: np.ndarray) -> None:
-        self._pool = pool
-        mergeable = getattr(network, "mergeable", False)
-        self._merged = deepcopy(network).eval().requires_grad_(False) if mergeable else None
-        self._weights, self._shares = weights, np.ones(1, dtype=np.float32)
+    def __init__(self, network: nn.Module, pool: Pool, gate: Gate) -> None:
+        self._pool, self._gate = pool, gate
+        self._mergeable = getattr(network, "mergeable", False)
+        # The pretrained network, and then the pool as one network.
+        self._pair = Pool(network, 1 + self._mergeable)
+        self._pair.size = self._pair.capacity
+        self.update(np.ones(1), related=True)
 
     @property
     def best_member(self) -> int:
-        return int(self._weights[LINES:].argmax())
+        return int(self._shares.argmax())
 
-    def __call__(self, windows: np.ndarray, line_velocities: np.ndarray) -> np.ndarray:
-        """Offsets (n, horizon, dims)."""
-        weights = self._weights.astype(np.float32)
-        velocity = (weights[:LINES, None, None] * line_velocities).sum(axis=0, keepdims=True)
-        members = ask_both_ways(self._mean_of_members, windows, self._pool.space.aids)
-        return (line_forecasts(velocity, members.shape[2]) + weights[LINES:].sum() * members)[0]
+    def __call__(self, windows: np.ndarray, lines: np.ndarray, kinds: np.ndarray) -> Answer:
+        outputs = ask_both_ways(self._ask, windows, self._pool.space.aids)
+        pretrained, learned = offsets_of(outputs)
+        weights = self._weights[:, kinds, None]
+        offsets = line_forecasts((weights[:LINES] * lines).sum(axis=0), learned.shape[1])
+        offsets += weights[PRETRAINED_EXPERT, :, None] * pretrained
+        offsets += weights[POOL_EXPERT, :, None] * learned
+        if outputs.ndim == 1 + learned.ndim:
+            return Answer(offsets, pretrained, None)
+        futures = outputs[0] + self._futures_share[kinds] * (outputs[1] - outputs[0])
+        if futures.shape[1] > 1:  # the modes depart from the single forecast that is published
+            futures[..., OFFSET] += (offsets - futures[:, SINGLE, :, OFFSET])[:, None]
+        return Answer(offsets, pretrained, futures)
 
-    def update(self, weights: np.ndarray) -> None:
-        """Take up these weights of the experts, and the members as they are now."""
-        shares = weights[LINES:] + 1e-12
-        self._weights, self._shares = weights, (shares / shares.sum()).astype(np.float32)
-        for name, merged in self._merged.named_parameters() if self._merged is not None else ():
-            members = self._pool.weights[name][: self._pool.size].reshape(self._pool.size, -1)
-            torch.mv(members.T, torch.from_numpy(self._shares), out=merged.view(-1))
+    def update(self, shares: np.ndarray, related: bool) -> None:
+        """Take up the gate's weights, these shares of the members, and the members as they are.
 
-    def _mean_of_members(self, windows: np.ndarray) -> np.ndarray:
-        """Offsets (1, n, horizon, dims)."""
-        if (merged := self._merged) is None:
-            members = self._pool.forecast(windows)[: len(self._shares)]
-            return np.tensordot(self._shares[None], members, 1)
-        if forward_numpy := getattr(merged, "forward_numpy", None):
-            # On so few people, calling into torch costs more than the arithmetic does.
-            with np.errstate(all="ignore"):
-                return bounded(forward_numpy(windows)[None])
-        return self._pool.run(lambda inputs: merged(inputs)[None], windows, 1)
+        They are `related` if they grew from the pretrained weights. If not, their modes are in
+        another order, and have no useful mean with those.
+        """
+        share = self._gate.futures_share if related else self._gate.futures_share.round()
+        self._futures_share = share.astype(np.float32)[:, None, None, None]
+        self._weights = self._gate.weights.T.astype(np.float32)
+        self._shares = shares.astype(np.float32)
+        if self._mergeable:
+            self._pair.merge(self._pool, self._shares)
+
+    def _ask(self, windows: np.ndarray) -> np.ndarray:
+        outputs = self._pair.outputs(windows)
+        if self._mergeable:
+            return outputs
+        members = self._pool.outputs(windows)[: len(self._shares)]
+        return np.concatenate([outputs, np.tensordot(self._shares[None], members, 1)])
 
 
 def ask_both_ways(
@@ -73,17 +83,3 @@ def ask_both_ways(
     both[len(windows) :, :, aids] = 0
     answers = forecast(both)
     return (answers[:, : len(windows)] + answers[:, len(windows) :]) / 2
-
-
-def line_velocities(windows: np.ndarray, dims: int) -> np.ndarray:
-    """(LINES, n, dims) per step. A track younger than a span is measured over its life."""
-    lived = windows[:, ::-1, dims].cumsum(axis=1)[:, SPANS - 1, None]
-    moved = windows[:, -1:, :dims] - windows[:, -1 - SPANS, :dims]
-    velocities = np.zeros((LINES, len(windows), dims), dtype=np.float32)
-    velocities[1:] = (moved / np.maximum(lived, 0.1)).swapaxes(0, 1)
-    return velocities
-
-
-def line_forecasts(velocities: np.ndarray, horizon: int) -> np.ndarray:
-    """Offsets (LINES, n, horizon, dims)."""
-    return velocities[:, :, None] * np.arange(1, horizon + 1, dtype=np.float32)[:, None]

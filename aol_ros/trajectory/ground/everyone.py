@@ -7,7 +7,7 @@ import numpy as np
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.people import motion
 from aol_ros.people.people import People
-from aol_ros.trajectory.forecasts import MATRIX, TERMS, Forecasts
+from aol_ros.trajectory.forecasts import MATRIX, TERMS, Forecasts, Modes
 from aol_ros.trajectory.ground.windows import AHEAD_S
 
 
@@ -21,16 +21,23 @@ def for_everyone(forecasts: Forecasts, people: People) -> Forecasts:
         people.located & np.array([name not in answered for name in people.ids], bool)
     ]
     ids, histories = forecasts.ids + tuple(others["id"].tolist()), forecasts.histories
-    futures, covariances = forecasts.futures, forecasts.covariances
+    futures, covariances, modes = forecasts.futures, forecasts.covariances, forecasts.modes
     if len(others):
         paths, spreads = motion.extrapolate(others["state"], others["covariance"], AHEAD_S)
         spreads += motion.along(others["bias"])[:, None]
         futures = np.concatenate([futures, paths], dtype=np.float32)
         covariances = np.concatenate([covariances, spreads[(..., *TERMS)]], dtype=np.float32)
+        certain = Modes.only(
+            futures[len(answered) :], covariances[len(answered) :], modes.paths.shape[1]
+        )
+        modes = Modes(*map(np.concatenate, zip(modes, certain, strict=True)))
         histories = [*histories, *others["state"][:, None, :2]]
     if (placement := people.placement) != PlanarPose():
         futures, histories = placement.move(futures), [placement.move(each) for each in histories]
-        covariances = placement.turn_covariances(covariances[..., MATRIX])[(..., *TERMS)]
+        # Each row is what becomes of one term of a covariance.
+        turn = placement.turn_covariances(np.eye(3)[:, MATRIX])[(..., *TERMS)]
+        modes = Modes(modes.probabilities, placement.move(modes.paths), modes.covariances @ turn)
+        covariances = covariances @ turn
     unseen = np.r_[np.zeros(len(answered)), people.time - others["seen_at"]]
     return replace(
         forecasts,
@@ -39,4 +46,5 @@ def for_everyone(forecasts: Forecasts, people: People) -> Forecasts:
         futures=futures,
         covariances=covariances,
         unseen=unseen,
+        several=modes,
     )

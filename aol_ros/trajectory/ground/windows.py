@@ -6,6 +6,7 @@ A window is a (HISTORY_STEPS + 1, CHANNELS) array, oldest point first, in units 
 import numpy as np
 
 from aol_ros.people.positions import Positions
+from aol_ros.trajectory.ground import place
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import LONGEST_GAP_S, Tracks
@@ -27,14 +28,19 @@ COMPANIONS = slice(8, 11)  # the mean step of those close by who go the same way
 STREAM = slice(11, 14)  # the same for those ahead
 PUSH = slice(14, 16)  # away from those who will be close in a second; the same at every point
 CHANNELS = 16
+# Only for networks that read the place. Its points are not the past: see PlaceMemory.recall.
+PLACE = slice(CHANNELS, CHANNELS + place.FEATURES)
 
-MIRROR_SIGNS = np.ones(CHANNELS, dtype=np.float32)
-MIRROR_SIGNS[[part.start for part in (POSITION, MEAN, SENSOR, COMPANIONS, STREAM, PUSH)]] = -1
+_MIRROR_SIGNS = np.ones(PLACE.stop, dtype=np.float32)
+_MIRROR_SIGNS[[x.start for x in (POSITION, MEAN, SENSOR, COMPANIONS, STREAM, PUSH, PLACE)]] = -1
+_MIRROR_SIGNS[PLACE.start + place.STRETCH.stop - 1] = -1
+MIRROR_SIGNS = _MIRROR_SIGNS[:CHANNELS]
 
 # The cell of a track holds x, y, whether it is confident, and these.
 CELL_SENSOR, CELL_JITTER, CELL_SIZE = slice(3, 5), slice(5, 6), 6
 SUBSTEPS = 4
 PACE_STEPS = 5  # over which neighbours' velocities are compared
+SETTLED_S = 0.5  # of track, before a velocity is worth remembering
 
 LEAST_MOTION_M = 0.005  # per step, which is as good as standing still
 
@@ -42,8 +48,8 @@ LEAST_MOTION_M = 0.005  # per step, which is as good as standing still
 class GroundWindowBuilder:
     """Keeps the tracks of positions, and turns each moment into windows."""
 
-    def __init__(self, settings: ForecasterSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: ForecasterSettings, with_place: bool = False) -> None:
+        self.settings, self._place = settings, place.PlaceMemory() if with_place else None
         self.tracks = Tracks(STEP_S - PAST_S[0], settings.max_gap, CELL_SIZE, 2, LONGEST_GAP_S)
 
     def observe(self, frame: Positions) -> Observation:
@@ -59,19 +65,34 @@ class GroundWindowBuilder:
         now, keys = frame.time, frame.ids if frame.serials is None else frame.serials.tolist()
         columns, known = self.tracks.update(now, keys, cells)
         rows, columns = np.flatnonzero(known), columns[known]
-        biases = frame.biases
+        biases, confident = frame.biases, cells[rows, 2] > 0
+        windows = make_windows(self.tracks, now, self.settings.ground_history, columns)
+        serials = self.tracks.serials[columns]
+        if self._place:
+            seconds = STEP_S * windows[:, -PACE_STEPS:, SEEN].sum(axis=1)
+            moved = -UNIT_M * windows[:, -1 - PACE_STEPS, POSITION]
+            states = np.hstack([frame.points[rows], moved / np.maximum(seconds, 0.02)])
+            settled = confident & (seconds[:, 0] > SETTLED_S)
+            self._place.remember(self.tracks, now, states[settled], serials[settled])
+            recalled = self._place.recall(states, serials)
+            recalled[..., : place.SUPPORT] /= UNIT_M
+            windows = np.concatenate([windows, recalled], axis=-1)
         return Observation(
             time=now,
             ids=tuple(frame.ids[row] for row in rows.tolist()),
-            serials=self.tracks.serials[columns],
-            confident=cells[rows, 2] > 0,
+            serials=serials,
+            confident=confident,
             states=cells[rows, :2],
-            windows=make_windows(self.tracks, now, self.settings.ground_history, columns),
+            windows=windows,
             least_motion=np.full(len(rows), LEAST_MOTION_M / UNIT_M),
             size=(UNIT_M, UNIT_M),
             corrections=(frame.points - cells[:, :2])[rows],
             range_covariances=None if biases is None else _along_rays(cells[rows], biases[rows]),
         )
+
+
+def mirrored(windows: np.ndarray) -> np.ndarray:
+    return windows * _MIRROR_SIGNS[: windows.shape[-1]]
 
 
 def make_windows(tracks: Tracks, now: float, history: float, columns: np.ndarray) -> np.ndarray:
@@ -113,4 +134,5 @@ def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -
 def _along_rays(cells: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     rays = cells[:, CELL_SENSOR]
     rays = rays * (deviations / (np.hypot(*rays.T) + 1e-6))[:, None]
-    return rays[:, (0, 0, 1)] * rays[:, (0, 1, 1)]
+    # A little across the ray too, so that a covariance stays invertible when it is rounded.
+    return rays[:, (0, 0, 1)] * rays[:, (0, 1, 1)] + np.outer(deviations**2, (1e-3, 0, 1e-3))

@@ -11,13 +11,16 @@ from torch import Tensor, nn
 from aol_ros.common.devices import choose_device
 from aol_ros.trajectory.learning.optimizer import FlatAdamW
 from aol_ros.trajectory.learning.outcomes import NewOutcomes
+from aol_ros.trajectory.learning.rehearsal import rehearsals
 from aol_ros.trajectory.learning.samples import Replay, Samples
 from aol_ros.trajectory.methods import Method
 from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 
 PARTIAL_SHARE = 0.25  # at least this much of a batch is samples whose future is still arriving
+REHEARSED_SHARE = 0.16  # of a batch; see rehearsal.py
 AVERAGING = 0.1  # the latest round's share in the running average that the pool receives
+FIRST_ROUNDS_S = 0.05  # each of the first rounds waits for so many more person-seconds of outcomes
 INBOX_FRAMES = 1000
 PAPER_LEARNING_RATE = 1e-3
 PAPER_EPOCHS = 3
@@ -32,6 +35,7 @@ class Snapshot:
     weights: Weights
     rounds: int = 0
     steps: int = 0
+    generation: int = 0  # which pretrained weights they grew from; see Ensemble
 
 
 class Master:
@@ -45,21 +49,30 @@ class Master:
         # It trains in evaluation mode, because samples of only a few people would ruin batch
         # norm's statistics.
         self._network = deepcopy(network).to(choose_device(settings.device)).eval()
+        self._pretrained = deepcopy(network).eval()
         self._optimizer = FlatAdamW(self._network, self._space.loss)
         self._rng = np.random.default_rng(settings.seed)
         self._replay = Replay(self._space, settings.replay_size)
         self._inbox: deque[Samples] = deque(maxlen=INBOX_FRAMES)
         self._partial = Samples.blank(self._space)
+        self._unsent: list[Samples] = []
+        self._news = 0.0  # person-seconds of outcomes since the last samples were queued
         self.snapshot = Snapshot(parameters_of(network))
         self.restarts = 0
-        self._restart_from: deque[Weights] = deque(maxlen=1)
+        self._restart_from: deque[tuple[Weights, int]] = deque(maxlen=1)
 
     def offer(self, outcomes: NewOutcomes) -> None:
-        """Queue new samples for the next training round."""
+        """Queue new samples for the next training round, once there are enough to be worth one."""
         if self._method.partial_futures:
             self._partial = outcomes.partial
-        if len(outcomes.finished) or (len(outcomes.steps) and self._method.partial_futures):
-            self._inbox.append(outcomes.finished)
+        if len(outcomes.finished):
+            self._unsent.append(outcomes.finished)
+        self._news += outcomes.seconds * len(outcomes.steps) / len(self._space.ahead)
+        if self._news > min(self._space.round_seconds, self.snapshot.rounds * FIRST_ROUNDS_S) and (
+            self._unsent or self._method.partial_futures
+        ):
+            self._inbox.append(Samples.join([Samples.blank(self._space), *self._unsent]))
+            self._unsent, self._news = [], 0.0
 
     def resume(self, snapshot: Snapshot) -> None:
         """Continue training from these weights. Do not call this while `train` is running."""
@@ -69,18 +82,21 @@ class Master:
         self._optimizer = FlatAdamW(self._network, self._space.loss)
         self.snapshot = snapshot
 
-    def restart(self, weights: Weights) -> None:
+    def restart(self, weights: Weights, generation: int) -> None:
         """Roll back to these weights at the start of the next round.
 
         The replay memory is kept, because the master would overfit the few newest samples.
         """
-        self._restart_from.append({name: each.clone() for name, each in weights.items()})
+        self._restart_from.append(
+            ({name: each.clone() for name, each in weights.items()}, generation)
+        )
         self.restarts += 1
 
     def train(self) -> None:
         """Train for one round, but only if there are new outcomes, to avoid overfitting."""
         if self._restart_from:
-            self.resume(replace(self.snapshot, weights=self._restart_from.pop()))
+            weights, generation = self._restart_from.pop()
+            self.resume(replace(self.snapshot, weights=weights, generation=generation))
         if not self._inbox:
             return
         newest = Samples.join([self._inbox.popleft() for _ in range(len(self._inbox))])
@@ -90,30 +106,41 @@ class Master:
             return
         rate = settings.learning_rate if method.replay else PAPER_LEARNING_RATE
         steps = settings.train_steps if method.replay else PAPER_EPOCHS
-        for _ in range(steps):
-            batch = self._batch(partial) if method.replay else newest
-            batch = batch.half_mirrored(self._space) if method.mirroring else batch
-            self._optimizer.step(batch, rate)
+        for batch in self._batches(partial, steps) if method.replay else [newest] * steps:
+            self._optimizer.step(
+                batch.half_mirrored(self._space) if method.mirroring else batch, rate
+            )
         before, share = self.snapshot, AVERAGING if method.averaging else 1.0
         if not self._optimizer.weights.sum().isfinite():
-            self.restart(before.weights)
+            self.restart(before.weights, before.generation)
             return
         averaged = {
             name: before.weights[name].lerp(trained.detach().cpu(), share)
             for name, trained in self._network.named_parameters()
         }
-        self.snapshot = Snapshot(averaged, before.rounds + 1, before.steps + steps)
+        self.snapshot = Snapshot(
+            averaged, before.rounds + 1, before.steps + steps, before.generation
+        )
 
-    def _batch(self, partial: Samples) -> Samples:
-        size, past = self.settings.batch_size, len(self._replay)
+    def _batches(self, partial: Samples, count: int) -> list[Samples]:
+        size, past, rng = self.settings.batch_size, len(self._replay), self._rng
         share = max(PARTIAL_SHARE, len(partial) / (len(partial) + past)) if len(partial) else 0
         fresh = round(size * share)
-        replayed = self._replay.draw(size - fresh, self._rng)
-        batch = Samples.join([partial.draw(fresh, self._rng), replayed])
+        drawn = Samples.join(
+            [
+                part
+                for _ in range(count)
+                for part in (partial.draw(fresh, rng), self._replay.draw(size - fresh, rng))
+            ]
+        )
         # Members forecast both with and without the camera's motion, so half of the batch trains
         # without it. Rows are taken in pairs because every other row is mirrored afterwards.
-        batch.windows[np.arange(size) % 4 < 2, :, self._space.aids] = 0
-        return batch
+        drawn.windows[np.arange(len(drawn)) % size % 4 < 2, :, self._space.aids] = 0
+        if self._method.rehearsal and (rows := rng.random(len(drawn)) < REHEARSED_SHARE).any():
+            drawn.windows[rows], drawn.futures[rows] = rehearsals(
+                self._pretrained, drawn.windows[rows], self._space, rng
+            )
+        return [drawn[start : start + size] for start in range(0, len(drawn), size)]
 
 
 def parameters_of(network: nn.Module) -> Weights:

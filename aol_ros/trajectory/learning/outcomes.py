@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aol_ros.common.clock import ROUNDING_S
-from aol_ros.trajectory.learning.samples import WEIGHT, Samples
+from aol_ros.trajectory.learning.losses import WEIGHT
+from aol_ros.trajectory.learning.samples import Samples
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.space import Space
 from aol_ros.trajectory.tracks import Tracks
@@ -13,6 +14,7 @@ from aol_ros.trajectory.tracks import Tracks
 # Frames too close together are near-copies, and would only crowd the replay memory.
 # In a crowd, fewer frames give as many samples.
 SAMPLE_PERIOD_STEPS, PEOPLE_PER_STEP = (0.6, 3.0), 20
+LONGEST_PERIOD_S = 0.7  # an outcome never stands for more of a track
 EXIT_WEIGHT = 0.15
 PARTIAL_SAMPLES = 256  # are enough for a round of training
 
@@ -23,7 +25,8 @@ class NewOutcomes:
 
     steps: np.ndarray  # (m,) how far ahead each newly observed point was forecast
     offsets: np.ndarray  # (m, 2) where the person turned out to be
-    notes: np.ndarray  # (m, notes, 2) what was noted for that point when it was forecast
+    notes: np.ndarray  # (m, notes) what was noted for that point when it was forecast
+    seconds: float  # of one person's track that each of those stands for
     finished: Samples  # nothing more will be learned of their futures
     partial: Samples  # some of those whose futures are still arriving
 
@@ -40,14 +43,14 @@ class Outcomes:
         self._waiting = np.empty(0, dtype=[*fields, *counts])
         # Samples and notes are large, and stay in their slots while the rows above come and go.
         self._samples = Samples.blank(space)
-        self._notes = np.zeros((0, len(space.ahead), notes, 2), dtype=np.float32)
+        self._notes = np.zeros((0, len(space.ahead), notes), dtype=np.float32)
 
     def due(self, observation: Observation) -> bool:
         steps = np.clip(len(observation.ids) / PEOPLE_PER_STEP, *SAMPLE_PERIOD_STEPS)
         return observation.time - self._sampled_at >= steps * self._space.step
 
     def expect(self, observation: Observation, notes: np.ndarray | None = None) -> None:
-        """Await the futures of the confident people. `notes` is (notes, n, horizon, 2)."""
+        """Await the futures of the confident people. `notes` is (n, horizon, notes)."""
         self._sampled_at, rows = observation.time, observation.confident
         new = np.zeros(rows.sum(), dtype=self._waiting.dtype)
         new["time"], new["serial"] = observation.time, observation.serials[rows]
@@ -55,7 +58,7 @@ class Outcomes:
         new["slot"] = slots = self._slots(len(new))
         self._samples.windows[slots], self._samples.futures[slots] = observation.windows[rows], 0
         if notes is not None:
-            self._notes[slots] = notes[:, rows].transpose(1, 2, 0, 3)
+            self._notes[slots] = notes[rows]
         self._waiting = np.concatenate([self._waiting, new], dtype=new.dtype)
 
     def collect(self, tracks: Tracks, now: float) -> NewOutcomes:
@@ -87,7 +90,11 @@ class Outcomes:
         going_on = alive & (reached < len(ahead))
         finished = self._samples[waiting["slot"][(waiting["labelled"] > 0) & ~going_on]]
         self._waiting = waiting.compress(going_on)
-        return NewOutcomes(steps, offsets[:, :2], notes, finished, self.unfinished(PARTIAL_SAMPLES))
+        seconds, partial = (
+            min(now - self._sampled_at, LONGEST_PERIOD_S),
+            self.unfinished(PARTIAL_SAMPLES),
+        )
+        return NewOutcomes(steps, offsets[:, :2], notes, seconds, finished, partial)
 
     def unfinished(self, most: int | None = None) -> Samples:
         """Those of whose futures something is known; if there are too many, others each time."""
@@ -95,7 +102,7 @@ class Outcomes:
         stride, self._turn = 1 + len(slots) // most if most else 1, self._turn + 1
         return self._samples[slots[self._turn % stride :: stride]]
 
-    def inherit(self, note: int, source: int) -> None:
+    def inherit(self, note: slice, source: slice) -> None:
         """A copy answers for the forecasts that its source has already made."""
         self._notes[:, :, note] = self._notes[:, :, source]
 
@@ -129,7 +136,7 @@ class Outcomes:
     def _slots(self, count: int) -> np.ndarray:
         if (lacking := len(self._waiting) + count - len(self._notes)) > 0:
             room = lacking + len(self._notes) // 4
-            self._notes = np.pad(self._notes, [(0, room), (0, 0), (0, 0), (0, 0)])
+            self._notes = np.pad(self._notes, [(0, room), (0, 0), (0, 0)])
             self._samples = Samples.join([self._samples, Samples.blank(self._space, room)])
         free = np.ones(len(self._notes), dtype=bool)
         free[self._waiting["slot"]] = False

@@ -7,8 +7,6 @@ import numpy as np
 
 from aol_ros.trajectory.space import Space
 
-WEIGHT = -1  # the channel of a future that says how much a step counts; 0 until it is known
-
 
 @dataclass(frozen=True)
 class Samples:

@@ -1,21 +1,22 @@
 """The default network: a small perceptron on the motion of the person and their surroundings."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from aol_ros.trajectory import windows as w
+from aol_ros.trajectory.futures import Array, constant, library_of
 from aol_ros.trajectory.networks.perceptron import Perceptron
+from aol_ros.trajectory.networks.spreads import decode_spreads, interpolation
 
 STEP_CHANNELS = 16
 PLACE_FEATURES = 9
 STILL = 0.004  # box heights per step; the least that counts as motion
 RECENCY = 0.8 ** np.arange(w.HISTORY_STEPS - 1, -1, -1, dtype=np.float32)
-
-Array = TypeVar("Array", Tensor, np.ndarray)
+SPREAD = interpolation([1, 3, 8, 15])
+SPREAD_WIDTH = 48
+LEAST_SPREAD = 1e-4  # of the image's longer side
 
 
 class MotionNetwork(nn.Module):
@@ -31,23 +32,34 @@ class MotionNetwork(nn.Module):
         super().__init__()
         features = w.HISTORY_STEPS * STEP_CHANNELS + PLACE_FEATURES
         self.layers = Perceptron(features, width, w.HORIZON_STEPS * 4)
+        self.futures: Perceptron | None = Perceptron(features, SPREAD_WIDTH, 3 * len(SPREAD))
 
     def forward(self, windows: Tensor) -> Tensor:
         features, unit = encode(windows)
-        return decode(self.layers(features), unit)
+        offsets = decode(self.layers(features), unit)
+        if self.futures is None:
+            return offsets
+        return decode_futures(self.futures(features), offsets, unit)
 
     def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
         features, unit = encode(windows)
         return decode(self.layers.forward_all(weights, "layers", features), unit)
 
-    def forward_numpy(self, windows: np.ndarray) -> np.ndarray:
-        values, unit = encode(windows)
-        for layer in self.layers:
-            if isinstance(layer, nn.Linear):
-                values = values @ layer.weight.detach().numpy().T + layer.bias.detach().numpy()
-            else:  # SiLU
-                values = values / (1 + np.exp(-values))
-        return decode(values, unit)
+    def forward_all_numpy(
+        self, weights: Mapping[str, np.ndarray], windows: np.ndarray
+    ) -> np.ndarray:
+        features, unit = encode(windows)
+        offsets = decode(self.layers.forward_all(weights, "layers", features), unit)
+        if self.futures is None:
+            return offsets
+        return decode_futures(self.futures.forward_all(weights, "futures", features), offsets, unit)
+
+
+def decode_futures(outputs: Array, offsets: Array, unit: Array) -> Array:
+    """As laid out in futures.py: the single forecast with its covariances, and no modes."""
+    xp, knots = library_of(outputs), outputs.reshape(*outputs.shape[:-1], 3, len(SPREAD))
+    spreads = decode_spreads(knots, SPREAD, unit, LEAST_SPREAD).swapaxes(-1, -2)
+    return xp.concatenate([offsets, spreads, xp.zeros_like(spreads[..., :1])], -1)[..., None, :, :]
 
 
 def decode(outputs: Array, unit: Array) -> Array:
@@ -56,8 +68,7 @@ def decode(outputs: Array, unit: Array) -> Array:
 
 def encode(windows: Array) -> tuple[Array, Array]:
     """Features (n, f), and the unit of motion (n, 1, 1) that they are expressed in."""
-    xp: Any = torch if isinstance(windows, Tensor) else np
-    recency: Any = windows.new_tensor(RECENCY) if isinstance(windows, Tensor) else RECENCY
+    xp, recency = library_of(windows), constant(RECENCY, windows)
     boxes, past = windows[..., w.BOX], windows[:, 1:]
     steps, seen = boxes[:, 1:] - boxes[:, :-1], past[..., w.SEEN]
     crowd, neighbours, camera = past[..., w.CROWD], past[..., w.NEIGHBOURS], past[..., w.CAMERA]

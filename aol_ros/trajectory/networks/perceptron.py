@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from aol_ros.trajectory.futures import Array
 
 
 class Perceptron(nn.Sequential):
@@ -18,14 +21,23 @@ class Perceptron(nn.Sequential):
             nn.Linear(width, outputs),
         )
 
-    def forward_all(self, weights: Mapping[str, Tensor], prefix: str, inputs: Tensor) -> Tensor:
-        for name, layer in self.named_children():
-            is_linear = isinstance(layer, nn.Linear)
-            inputs = linear_all(weights, f"{prefix}.{name}", inputs) if is_linear else layer(inputs)
+    def forward_all(self, weights: Mapping[str, Array], prefix: str, inputs: Array) -> Array:
+        for index in range(0, len(self), 2):
+            inputs = linear_all(weights, f"{prefix}.{index}", _silu(inputs) if index else inputs)
         return inputs
 
 
-def linear_all(weights: Mapping[str, Tensor], layer: str, inputs: Tensor) -> Tensor:
+def _silu(values: Array) -> Array:
+    if isinstance(values, Tensor):
+        return nn.functional.silu(values)
+    divisors = np.exp(-values)
+    divisors += 1
+    return np.divide(values, divisors, out=divisors)
+
+
+def linear_all(weights: Mapping[str, Array], layer: str, inputs: Array) -> Array:
     """From (n, in) or (members, n, in) to (members, n, out)."""
-    matrices, biases = weights[f"{layer}.weight"], weights[f"{layer}.bias"]
-    return torch.baddbmm(biases[:, None], inputs.expand(len(matrices), -1, -1), matrices.mT)
+    matrices, biases = weights[f"{layer}.weight"], weights[f"{layer}.bias"][:, None]
+    if isinstance(inputs, Tensor):
+        return torch.baddbmm(biases, inputs.expand(len(matrices), -1, -1), matrices.mT)
+    return inputs @ matrices.swapaxes(1, 2) + biases

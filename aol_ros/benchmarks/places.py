@@ -1,0 +1,135 @@
+"""Scores forecasts in metres against what the tracks did next, beside the best straight line."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from aol_ros.benchmarks.kitti import label_places
+from aol_ros.common.clock import ROUNDING_S
+from aol_ros.pipeline import InMetres
+from aol_ros.recordings.kitti_drive import KittiDrive
+from aol_ros.recordings.kitti_labels import FPS, read_labels
+from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tables import read_table
+from aol_ros.recordings.walks import FRAME_STEP, PERIOD_S
+from aol_ros.trajectory.forecasts import CHI2_90, Modes, squared_radii
+from aol_ros.trajectory.ground.windows import AHEAD_S
+from aol_ros.trajectory.networks.ground import MODES
+
+SCORED_STEPS = slice(1, 16, 2)  # 0.4 to 3.2 s
+BEHIND_S = np.array([0.4, 0.8, 1.2])  # over which the lines' velocities are measured
+MAX_GAP_S = 0.45
+WALKING_M_PER_S = 0.3  # over the last 1.2 s; anyone slower stands
+HELD_OUT_DRIVES = ("0017", "0019")
+
+
+@dataclass(frozen=True)
+class PlaceScore:
+    ratio: float  # the single forecast's mean error over the line's
+    modes_ratio: float  # the same for each sample's closest mode
+    nll: float  # of the outcome at 3.2 s under the modes, in nats
+    coverage: tuple[float, ...]  # of the 90% ellipses: everyone, those who stand, those who walk
+    probabilities: np.ndarray  # of every mode that was given
+    closest: np.ndarray  # whether it was its sample's closest
+
+
+class PlaceProtocol:
+    """A sample is a person in a frame, with 1.2 s of track behind and 3.2 s ahead."""
+
+    def __init__(self, recording: PositionRecording) -> None:
+        tracks = defaultdict(list)
+        for number, rows in sorted(recording.frames.items()):
+            for name, x, y in rows:
+                tracks[name].append((number, x, y))
+        offsets, self._rows = (
+            np.r_[0, -BEHIND_S, AHEAD_S[SCORED_STEPS]],
+            dict[tuple[int, str], int](),
+        )
+        points = [np.empty((0, len(offsets), 2))]
+        for name, track in zip(tracks, map(np.array, tracks.values()), strict=True):
+            breaks = 1 + np.flatnonzero(np.diff(track[:, 0]) > MAX_GAP_S * recording.fps)
+            for numbers, *axes in (run.T for run in np.split(track, breaks)):
+                times = numbers / recording.fps
+                when = times[:, None] + offsets
+                usable = (abs(when - when.clip(times[0], times[-1])) < ROUNDING_S).all(axis=1)
+                for number in numbers[usable]:
+                    self._rows[int(number), name] = len(self._rows)
+                points.append(np.stack([np.interp(when[usable], times, x) for x in axes], axis=-1))
+        now, past, self._future = np.split(np.concatenate(points), [1, 1 + len(BEHIND_S)], axis=1)
+        velocities = np.hstack([0 * now, (now - past) / BEHIND_S[:, None]])
+        self._lines = now[:, None] + velocities[:, :, None] * AHEAD_S[SCORED_STEPS, None]
+        self._walking = np.hypot(*velocities[:, -1].T) > WALKING_M_PER_S
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def line_error(self) -> float:
+        """The yardstick has hindsight: whichever line suits this recording best."""
+        return float(self._errors(self._lines).mean(axis=0).min())
+
+    def score(self, answers: Iterable[InMetres]) -> PlaceScore:
+        """A sample that had no forecast makes the figures NaN."""
+        shape = (len(self), 1 + MODES, self._future.shape[1])
+        odds = np.zeros((len(self), MODES))
+        paths, covariances = np.full((*shape, 2), np.nan), np.full((*shape, 3), np.nan)
+        for people, forecasts in answers:
+            modes = forecasts.modes
+            # Filled up with the last mode, at no probability.
+            padded = np.arange(MODES).clip(max=modes.paths.shape[1] - 1)
+            for person, name in enumerate(forecasts.ids):
+                if (row := self._rows.get((people.number, name))) is not None:
+                    odds[row, : modes.paths.shape[1]] = modes.probabilities[person]
+                    paths[row, 0] = forecasts.futures[person, SCORED_STEPS]
+                    paths[row, 1:] = modes.paths[person, padded, SCORED_STEPS]
+                    covariances[row, 0] = forecasts.covariances[person, SCORED_STEPS]
+                    covariances[row, 1:] = modes.covariances[person, padded, SCORED_STEPS]
+
+        errors, mixture = self._errors(paths), Modes(odds, paths[:, 1:], covariances[:, 1:])
+        inside = squared_radii(paths[:, 0] - self._future, covariances[:, 0]) <= CHI2_90
+        groups = inside, inside[~self._walking], inside[self._walking]
+        return PlaceScore(
+            ratio=errors[:, 0].mean() / self.line_error,
+            modes_ratio=errors[:, 1:].min(axis=1).mean() / self.line_error,
+            nll=-mixture.log_likelihood(self._future[:, -1], step=-1).mean(),
+            coverage=tuple(group.mean() if group.size else np.nan for group in groups),
+            probabilities=odds[odds > 0],
+            closest=(errors[:, 1:].argmin(axis=1)[:, None] == np.arange(MODES))[odds > 0],
+        )
+
+    def _errors(self, paths: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(paths - self._future[:, None], axis=-1).mean(axis=-1)
+
+
+def reliability(scores: Iterable[PlaceScore]) -> list[tuple[int, float, float]]:
+    """For each tenth of probability that has modes: their count, mean probability, and hit rate."""
+    given, hits = map(
+        np.concatenate, zip(*((s.probabilities, s.closest) for s in scores), strict=True)
+    )
+    tenths = (10 * given).astype(int).clip(max=9)
+    bins = (tenths == tenth for tenth in np.unique(tenths))
+    return [(int(rows.sum()), given[rows].mean(), hits[rows].mean()) for rows in bins]
+
+
+def listed_places(data: Path) -> dict[str, PositionRecording]:
+    with read_table(data / "places.csv", "name", "tracks", "fps") as rows:
+        return {
+            row["name"]: PositionRecording.read(data / row["tracks"], float(row["fps"]))
+            for row in rows
+        }
+
+
+def held_out_places(data: Path) -> dict[str, PositionRecording]:
+    """Tracks in metres that had no part in pretraining or in choosing the forecaster's defaults."""
+    places = {"eth": PositionRecording.read(data / "eth_ucy/biwi_eth.txt", FRAME_STEP / PERIOD_S)}
+    for name in HELD_OUT_DRIVES:
+        folder, frames = data / "kitti" / name, defaultdict(list)
+        drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")
+        labelled = label_places(read_labels(folder / "label_people.txt"), drive)
+        for (frame, person), (x, y) in labelled.items():
+            frames[int(frame)].append((f"{person:.0f}", x, y))
+        places[f"kitti_{name}"] = PositionRecording(frames, FPS)
+    return places

@@ -24,7 +24,7 @@ from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.forecasts import MATRIX, Forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.state import State, StateFile
+from aol_ros.trajectory.state.file import State, StateFile
 
 # Each maps a row of that format to centre x, centre y, width and height.
 BOX_FORMATS: dict[str, np.ndarray] = {

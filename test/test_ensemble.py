@@ -6,6 +6,7 @@ from torch import nn
 from aol_ros.trajectory.ensemble.blend import Blend, ExpertErrors
 from aol_ros.trajectory.ensemble.ensemble import Ensemble
 from aol_ros.trajectory.ensemble.gate import EXPERTS, POOL_EXPERT, PRETRAINED_EXPERT, Gate
+from aol_ros.trajectory.image_space import IMAGE
 from aol_ros.trajectory.kinds import KINDS, MANNERS, PACE_OF, STANDING, STEADY, WALKING
 from aol_ros.trajectory.methods import METHODS
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -91,7 +92,7 @@ def watch(gate, kind, best, start, seconds, people=5):
 
 
 def test_people_who_stand_change_no_weights_but_their_own():
-    gate = Gate(METHODS["default"], line_trust=1)
+    gate = Gate(METHODS["default"], IMAGE)
     assert gate.weights[:, PRETRAINED_EXPERT].tolist() == [1] * KINDS
     watch(gate, STANDER, best=0, start=0, seconds=20)
     assert gate.weights[STANDER, 0] > 0.9
@@ -99,7 +100,7 @@ def test_people_who_stand_change_no_weights_but_their_own():
 
 
 def test_a_kind_that_is_no_longer_seen_goes_back_to_the_pretrained_network():
-    gate = Gate(METHODS["default"], line_trust=1)
+    gate = Gate(METHODS["default"], IMAGE)
     watch(gate, WALKER, best=POOL_EXPERT, start=0, seconds=10)
     assert gate.weights[WALKER, POOL_EXPERT] > 0.9
     watch(gate, STANDER, best=POOL_EXPERT, start=10, seconds=200, people=50)
@@ -108,6 +109,6 @@ def test_a_kind_that_is_no_longer_seen_goes_back_to_the_pretrained_network():
 
 @pytest.mark.parametrize("method", ["paper", "b_aol", "lone_master"])
 def test_the_papers_methods_and_the_lone_master_ask_only_the_pool(method):
-    gate = Gate(METHODS[method], line_trust=1)
+    gate = Gate(METHODS[method], IMAGE)
     watch(gate, STANDER, best=PRETRAINED_EXPERT, start=0, seconds=2)
     assert gate.weights[:, POOL_EXPERT].tolist() == [1] * KINDS

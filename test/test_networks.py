@@ -77,7 +77,7 @@ def test_a_pool_answers_as_its_members_would_one_by_one(name):
     (alone,) = offsets_of(network(torch.from_numpy(windows)).detach().numpy()[None])
     assert original == pytest.approx(alone, abs=1e-5)
     assert not np.allclose(changed, original)
-    mixture = Mixture(network, pool, Gate(METHODS["lone_master"], line_trust=1))
+    mixture = Mixture(network, pool, Gate(METHODS["lone_master"], pool.space))
     mixture.update(np.array([0.25, 0.75]), related=True)
     lines = line_velocities(windows, pool.space.dims)
     mixed = mixture(windows, lines, np.zeros(len(windows), int)).offsets

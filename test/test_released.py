@@ -22,7 +22,7 @@ from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.networks import loading
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.state import FORMAT, State, StateFile
+from aol_ros.trajectory.state.file import FORMAT, State, StateFile
 
 RELEASED = Path(__file__).with_name("released")
 # The files that each case reads, in the order in which it takes them.

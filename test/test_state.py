@@ -25,9 +25,9 @@ from aol_ros.trajectory.ensemble.lines import LINES, line_forecasts, line_veloci
 from aol_ros.trajectory.forecaster import Forecaster, load_forecasters
 from aol_ros.trajectory.networks import loading
 from aol_ros.trajectory.networks.loading import SHIPPED, build_network, load_network, save_network
-from aol_ros.trajectory.origins import FIRST_SHIPPED
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.state import FORMAT, State, StateFile
+from aol_ros.trajectory.state.file import FORMAT, State, StateFile
+from aol_ros.trajectory.state.origins import FIRST_SHIPPED
 
 LATER = count(50, 10)
 

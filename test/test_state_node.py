@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 from test_state import copies, run, write_weights
 
 from aol_ros.trajectory.networks import loading
-from aol_ros.trajectory.state import FORMAT
+from aol_ros.trajectory.state.file import FORMAT
 
 
 def show(node, start):

@@ -14,6 +14,7 @@ from aol_ros.people.ranging.ranger import SHORTEST_M
 from aol_ros.people.table import expected_boxes, scales_of
 
 LOWERED_SHARE, DOWN_SHARE = 0.8, 0.42  # of the standing height
+LOOSENESS = 0.07  # of a detector's boxes, which misplaces everyone alike and so never shows
 
 
 class Posture(IntEnum):
@@ -75,7 +76,7 @@ class People:
     @property
     def covariances(self) -> np.ndarray:
         """(n, 2, 2) of the positions, with the lasting error of their ranges."""
-        own = self.rows["covariance"][:, :2, :2] + motion.along(self.rows["bias"])
+        own = self.rows["covariance"][:, :2, :2] + motion.along(range_errors(self.rows))
         return np.where(self.located[:, None, None], self.placement.turn_covariances(own), np.nan)
 
     @property
@@ -106,6 +107,13 @@ class People:
             sensor=rows["viewpoint"],
             corrections=rows["correction"],
             jitters=rows["jitter"],
-            biases=np.hypot(*rows["bias"].T),
+            biases=np.hypot(*range_errors(rows).T),
             number=self.number,
         )
+
+
+def range_errors(rows: np.ndarray) -> np.ndarray:
+    """(n, 2) one standard deviation of each range's lasting error, along the ray; 0 with depth."""
+    own = np.hypot(*rows["bias"].T)
+    shared = LOOSENESS * np.hypot(*(rows["point"] - rows["viewpoint"]).T)
+    return rows["bias"] * (np.hypot(own, shared) / (own + 1e-9))[:, None]

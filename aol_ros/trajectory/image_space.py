@@ -24,6 +24,7 @@ class ImageSpace(Space):
             line_trust=1,
             exit_span=0.3,
             round_seconds=0,
+            rehearsed=0.08,
             miss_shape=WIDE,
         )
 

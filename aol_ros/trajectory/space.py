@@ -39,6 +39,7 @@ class Space(ABC):
     line_trust: float  # scales the straight lines' share of the blend before any outcome
     exit_span: float  # seconds over which the velocity of someone who leaves is measured
     round_seconds: float  # person-seconds of new outcomes that are worth a round of training
+    rehearsed: float  # the share of a batch that is imagined; see learning/rehearsal.py
     miss_shape: np.ndarray  # var x, cov xy and var y of the usual miss, up to a factor
 
     @property

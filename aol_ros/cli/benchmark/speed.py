@@ -27,7 +27,7 @@ from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings
-from aol_ros.trajectory.state import State, StateFile
+from aol_ros.trajectory.state.file import State, StateFile
 
 FILMED, AT_30_HZ = "sunnyday_sort", "night_ocsort"
 

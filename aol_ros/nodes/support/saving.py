@@ -14,7 +14,7 @@ from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.trajectory.forecaster import Forecaster
-from aol_ros.trajectory.state import State, StateFile
+from aol_ros.trajectory.state.file import State, StateFile
 
 
 class Saver:

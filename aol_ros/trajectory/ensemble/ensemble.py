@@ -32,7 +32,7 @@ class Ensemble:
         self.settings, self._method, self._space = settings, method, space_of(network)
         self.upgrades = upgrades
         self.pool = Pool(network, settings.pool_size + upgrades if method.copies else 1)
-        self.gate = Gate(method, self._space.line_trust)
+        self.gate = Gate(method, self._space)
         self._blend = Blend(self.pool.capacity)
         self._latest_errors = np.zeros(self.pool.capacity)
         self._new_errors = np.zeros(self.pool.capacity)  # since the last review

@@ -6,7 +6,7 @@ import numpy as np
 
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.people import motion
-from aol_ros.people.people import People
+from aol_ros.people.people import People, range_errors
 from aol_ros.trajectory.forecasts import MATRIX, TERMS, Forecasts, Modes
 from aol_ros.trajectory.ground.windows import AHEAD_S
 
@@ -24,7 +24,7 @@ def for_everyone(forecasts: Forecasts, people: People) -> Forecasts:
     futures, covariances, modes = forecasts.futures, forecasts.covariances, forecasts.modes
     if len(others):
         paths, spreads = motion.extrapolate(others["state"], others["covariance"], AHEAD_S)
-        spreads += motion.along(others["bias"])[:, None]
+        spreads += motion.along(range_errors(others))[:, None]
         futures = np.concatenate([futures, paths], dtype=np.float32)
         covariances = np.concatenate([covariances, spreads[(..., *TERMS)]], dtype=np.float32)
         certain = Modes.only(

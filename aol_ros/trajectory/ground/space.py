@@ -24,6 +24,7 @@ class GroundSpace(Space):
             line_trust=0.02,
             exit_span=1.6,
             round_seconds=1.5,
+            rehearsed=0.16,
             miss_shape=ROUND,
         )
 

@@ -18,7 +18,6 @@ from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 
 PARTIAL_SHARE = 0.25  # at least this much of a batch is samples whose future is still arriving
-REHEARSED_SHARE = 0.16  # of a batch; see rehearsal.py
 AVERAGING = 0.1  # the latest round's share in the running average that the pool receives
 FIRST_ROUNDS_S = 0.05  # each of the first rounds waits for so many more person-seconds of outcomes
 INBOX_FRAMES = 1000
@@ -136,7 +135,10 @@ class Master:
         # Members forecast both with and without the camera's motion, so half of the batch trains
         # without it. Rows are taken in pairs because every other row is mirrored afterwards.
         drawn.windows[np.arange(len(drawn)) % size % 4 < 2, :, self._space.aids] = 0
-        if self._method.rehearsal and (rows := rng.random(len(drawn)) < REHEARSED_SHARE).any():
+        if (
+            self._method.rehearsal
+            and (rows := rng.random(len(drawn)) < self._space.rehearsed).any()
+        ):
             drawn.windows[rows], drawn.futures[rows] = rehearsals(
                 self._pretrained, drawn.windows[rows], self._space, rng
             )

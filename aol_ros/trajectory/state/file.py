@@ -13,9 +13,9 @@ from aol_ros.common.files import keep_copy, replace_durably
 from aol_ros.common.tensor_files import Format, nested, within
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.learning.master import parameters_of
-from aol_ros.trajectory.migration import from_format_1
 from aol_ros.trajectory.networks.ground import widened
-from aol_ros.trajectory.origins import Origin
+from aol_ros.trajectory.state.migration import from_format_1
+from aol_ros.trajectory.state.origins import Origin
 
 FORMAT = Format("aol_ros.state", 2, "a state file of the predictor")
 

@@ -278,7 +278,12 @@ def test_ut_scores_the_labels_and_the_false_alarms(printed, data, inception):
 
 TIMINGS = {
     "latency": [
-        *("latency, p50 / echo", "latency, p99 / echo", "latency, p99 / frozen"),
+        *(
+            "latency, p50 / echo",
+            "latency, p50 / frozen",
+            "latency, p99 / echo",
+            "latency, p99 / frozen",
+        ),
         *("first answer / limit", "predictor's memory / limit"),
     ],
     "pools": ["LSTM pool / the paper's loop", "whole step / the paper's loop"],

@@ -57,7 +57,7 @@ def _latency(_data: Path) -> Iterator[Timing]:
             with StateFile(path) as file:
                 file.save(State.of(full))
         delays, start_up, megabytes = nodes.latencies(core.PEOPLE, states)
-    for rank, other in ((50, "echo"), (99, "echo"), (99, "frozen")):
+    for rank, other in ((50, "echo"), (50, "frozen"), (99, "echo"), (99, "frozen")):
         ours, beside = (float(np.percentile(delays[name], rank)) for name in ("learning", other))
         yield Timing(f"latency, p{rank} / {other}", ours, beside)
     yield Timing("first answer / limit", start_up, 5, "s")

@@ -20,7 +20,8 @@ class BackgroundTraining:
         self._node, self._forecasters = node, forecasters
         settings = node.settings[ForecasterSettings]
         self._saver = Saver(node, self._forecasters, self._start_afresh)
-        self._due = False
+        self._due = self._ground_due = False
+        self._ready: set[str] = set()  # the spaces that the worker is to train
         self._skipped = FaultCounter()
         # Not at a lower priority: paused while it held the GIL, it would hold up the forecasts.
         self._worker = Worker(node, "Training", self._train)
@@ -40,11 +41,17 @@ class BackgroundTraining:
         node.add_diagnostics(self._diagnose)
 
     def between_messages(self, load: float) -> None:
-        """A round that is due starts just after an answer, long before the next message."""
-        if self._due and load > BUSY:
+        """A round that is due starts just after an answer, long before the next message.
+
+        The round in metres waits for one more answer, since both together would not fit the gap.
+        """
+        spaces = ["image"] * self._due + ["ground"] * self._ground_due
+        if spaces and load > BUSY:
             self._skipped.add()
-        elif self._due:
+        elif spaces:
+            self._ready.update(spaces)
             self._worker.wake()
+        self._ground_due = self._due and load <= BUSY
         self._due = False
         if self._timer.is_canceled():
             self._timer.reset()
@@ -56,8 +63,8 @@ class BackgroundTraining:
             self._due = True
 
     def _train(self) -> None:
-        for forecaster in list(self._forecasters.values()):
-            forecaster.master.train()
+        while self._ready:
+            self._forecasters[self._ready.pop()].master.train()
 
     def _start_afresh(self) -> None:
         settings = self._node.settings[ForecasterSettings]

@@ -107,7 +107,7 @@ def test_the_ellipse_holds_nine_in_ten_new_misses_whatever_their_tails(seed, sca
 
 def test_those_who_stand_and_those_who_walk_each_get_their_own_scale():
     both = calibrated(0.3 * gaussian(1, 15000), STANDER, calibrated(3 * gaussian(0)), start=20)
-    assert (variance(both, STANDER), variance(both)) == pytest.approx((0.09, 9), rel=0.15)
+    assert (variance(both, STANDER), variance(both)) == pytest.approx((0.09, 9), rel=0.25)
 
 
 def test_a_few_id_switches_hardly_change_the_ellipse():

@@ -6,10 +6,10 @@ import numpy as np
 
 from aol_ros.common.errors import InputError
 from aol_ros.recordings import kitti_labels
-from aol_ros.recordings.text_rows import FRAME_AND_ID, Layout, blame, frame_in, number_in
+from aol_ros.recordings.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
 
 BOX = r".*(left|x|x1|xmin)", r".*(top|y|y1|ymin)", r".*(width|w)", r".*(height|h)"
-LAYOUT = Layout("frame,id,left,top,width,height[,confidence,...]", FRAME_AND_ID + BOX)
+LAYOUT = RowLayout("frame,id,left,top,width,height[,confidence,...]", FRAME_AND_ID + BOX)
 PEDESTRIAN_CLASS = 1
 UNTRACKED = -1
 

@@ -14,7 +14,7 @@ FRAME_AND_ID = r".*(frame|image).*", r".*(id|identity|track|object|person|pedest
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowLayout:
     """Columns are read by position, so a header with another order must not pass unnoticed."""
 
     text: str

@@ -28,7 +28,7 @@ def associate(
     lasting = motion.along(biases)
     own = (
         people["covariance"][:, :2, :2]
-        * np.where(people["sightings"] > 1, 1, MAY_RUN)[:, None, None]
+        * np.where(people["sightings"] == 1, MAY_RUN, 1)[:, None, None]
     )
     spreads = noise[:, None] + own + lasting + LEEWAY_M**2 * np.eye(2)
     limits = lasting + noise[:, None] + FARTHEST_M**2 / GATE * np.eye(2)

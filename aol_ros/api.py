@@ -1,4 +1,4 @@
-"""The predictor for Python programs: numpy arrays in, forecasts out, and no ROS."""
+"""The predictor for Python programs: numpy arrays in, forecasts and labels out, and no ROS."""
 
 import warnings
 from collections import Counter
@@ -13,6 +13,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from aol_ros.action.pedestrians.classes import CLASSES
+from aol_ros.action.pedestrians.labeller import PedestrianLabeller
+from aol_ros.action.types import UNDECIDED, ActionLabel
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
@@ -20,7 +23,7 @@ from aol_ros.common.sizes import MAX_METRES, ImageSize
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import DetectorSettings
-from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
+from aol_ros.pipeline import InMetres, InPixels, Labelled, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.forecasts import MATRIX, Forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -53,6 +56,11 @@ class ForecastResult:
     mode_probabilities: np.ndarray  # (n, modes); one mode for boxes, and up to six for positions
     mode_paths: np.ndarray  # (n, modes, steps, 2) of the box's centre, or of the position
     mode_covariances: np.ndarray  # (n, modes, steps, 2, 2)
+    labels: tuple[str, ...]  # what each is doing: one of `classes`, or "undecided"
+    confidences: np.ndarray  # (n,) the probability of the label, or of the likeliest class
+    label_probabilities: np.ndarray  # (n, classes)
+    crossing: np.ndarray  # (n,) that they cross the road, for a car's front camera; else NaN
+    classes: tuple[str, ...] = CLASSES
 
 
 class Predictor:
@@ -67,8 +75,8 @@ class Predictor:
     >>> for frame in range(10):
     ...     result = predictor.predict(frame / 10, [[100 + 5 * frame, 240, 40, 100]], ids=["ann"])
     ...     predictor.learn()
-    >>> result.ids, result.futures.shape
-    (('ann',), (1, 15, 4))
+    >>> result.ids, result.futures.shape, result.labels
+    (('ann',), (1, 15, 4), ('walking',))
     """
 
     def __init__(
@@ -85,8 +93,8 @@ class Predictor:
         if settings:
             raise InputError(f"Predictor has no setting {min(settings)}")
         with _own_torch_modes():
-            forecasters = load_forecasters(forecaster)
-        self._pipeline = Pipeline(forecasters, detector, size=_image_size(image_size))
+            forecasters, labeller = load_forecasters(forecaster), PedestrianLabeller()
+        self._pipeline = Pipeline(forecasters, detector, None, _image_size(image_size), labeller)
 
     def predict(
         self,
@@ -114,12 +122,14 @@ class Predictor:
         if image is not None:
             self._pipeline.add(self._picture(found.stamp_ns, image))
         before = self.notices
-        answer, *_ = self._pipeline.predict(found)
+        with _own_torch_modes():
+            answer, *_, labelled = self._pipeline.predict(found)
+        assert isinstance(labelled, Labelled)
         for notice in self._pipeline.notices:
             unexpected = not notice.routine or notice is Notice.UNLOCATED
             if unexpected and self._pipeline.notices[notice] > before[notice.name.lower()]:
                 warnings.warn(notice.value, stacklevel=2)
-        return self._result(answer, in_pixels=positions is None)
+        return self._result(answer, labelled.labels, in_pixels=positions is None)
 
     def learn(self) -> None:
         """Call this after each `predict`, once its result has been used.
@@ -194,7 +204,7 @@ class Predictor:
         cameras.size = cameras.size or size
         return Picture(stamp_ns, image, size.width / cameras.size.width)
 
-    def _result(self, answer: Result, in_pixels: bool) -> ForecastResult:
+    def _result(self, answer: Result, labels: list[ActionLabel], in_pixels: bool) -> ForecastResult:
         times = self._pipeline.forecasters["image" if in_pixels else "ground"].space.ahead.round(3)
         if isinstance(answer, InPixels):
             found, to_format = answer.frame.detections, self._from_centres
@@ -211,6 +221,8 @@ class Predictor:
         )
         modes = forecasts.modes
         row_of = dict(zip(ids, () if rows is None else rows.tolist(), strict=True))
+        label_of = {each.id: each for each in labels}
+        labels = [label_of[name] for name in forecasts.ids]
         return ForecastResult(
             ids=forecasts.ids,
             rows=np.array([row_of[name] for name in forecasts.ids], dtype=int),
@@ -222,6 +234,10 @@ class Predictor:
             mode_probabilities=modes.probabilities,
             mode_paths=modes.paths,
             mode_covariances=modes.covariances[..., MATRIX],
+            labels=tuple(each.label or UNDECIDED for each in labels),
+            confidences=np.array([each.confidence for each in labels]),
+            label_probabilities=np.reshape([e.probabilities for e in labels], (-1, len(CLASSES))),
+            crossing=np.array([each.crossing for each in labels]),
         )
 
 

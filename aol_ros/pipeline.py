@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from aol_ros.action.pedestrians.cues import Cues
+from aol_ros.action.types import ActionLabel
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import STEPS_KEPT, CameraPath, CameraStep, Picture
@@ -21,6 +23,7 @@ from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.everyone import for_everyone
 
 if TYPE_CHECKING:  # tracking alone loads neither torch nor OpenCV
+    from aol_ros.action.pedestrians.labeller import PedestrianLabeller
     from aol_ros.geometry.camera_motion import MotionEstimator
     from aol_ros.trajectory.forecaster import Forecaster
 
@@ -39,12 +42,20 @@ class InMetres(NamedTuple):
     forecasts: Forecasts
 
 
-Result = Frame | InPixels | InMetres | People
+class Labelled(NamedTuple):
+    people: People
+    labels: list[ActionLabel]
+
+
+Result = Frame | InPixels | InMetres | People | Labelled
 R = TypeVar("R", bound=Result)
 
 
 class Pipeline:
-    """`forecasters` has one for "image", one for "ground", both, or none if it only tracks."""
+    """`forecasters` has one for "image", one for "ground", both, or none if it only tracks.
+
+    The node gives it no `labeller`, for the `action` node runs that on the people it publishes.
+    """
 
     def __init__(
         self,
@@ -52,8 +63,9 @@ class Pipeline:
         detector: DetectorSettings | None = None,
         ground: GroundSettings | None = None,
         size: ImageSize | None = None,
+        labeller: "PedestrianLabeller | None" = None,
     ) -> None:
-        self.forecasters = forecasters or {}
+        self.forecasters, self.labeller = forecasters or {}, labeller
         self.notices: Counter[Notice] = Counter()
         self.perception = Perception(
             detector or DetectorSettings(), ground or GroundSettings(), size, self.notices
@@ -63,7 +75,7 @@ class Pipeline:
         self._latest = Detections.none()
 
     def predict(self, found: Detections) -> Iterator[Result]:
-        """Yields each result as soon as it can be published: pixels, metres, then the people."""
+        """Yields each result as soon as it can be published: pixels, metres, people, labels."""
         image, ground = self.forecasters.get("image"), self.forecasters.get("ground")
         if found.points is None:
             # Keep the boxes of people, and tell who is in each.
@@ -81,6 +93,9 @@ class Pipeline:
         if ground and located:
             yield InMetres(people, for_everyone(ground.predict(people.measurements), people))
         yield people
+        # Say what each is doing.
+        if self.labeller:
+            yield Labelled(people, self.labeller.step(Cues.of(people)))
 
     def learn(self, train: bool = True) -> None:
         """Score earlier forecasts on the latest detections, and train when a round is due.
@@ -102,6 +117,8 @@ class Pipeline:
             case CameraStep():
                 if self._camera_path.add(new):
                     self._motion.append(new)
+                    if self.labeller:
+                        self.labeller.add_camera_step(new)
                 else:
                     self.notices[Notice.MOTION_REFUSED] += 1
             case Picture():
@@ -119,14 +136,18 @@ class Pipeline:
 
         return MotionEstimator()
 
-    def run(self, recording: Iterable[Input], kind: type[R]) -> Iterator[R]:
-        """Play a whole recording, learning as it goes. Yields the results of this kind."""
+    def play(self, recording: Iterable[Input]) -> Iterator[Result]:
+        """All the results of a whole recording, learning as it goes."""
         for new in recording:
             if isinstance(new, Detections):
-                yield from (result for result in self.predict(new) if isinstance(result, kind))
+                yield from self.predict(new)
                 self.learn()
             else:
                 self.add(new)
+
+    def run(self, recording: Iterable[Input], kind: type[R]) -> Iterator[R]:
+        """Only the results of this kind."""
+        return (result for result in self.play(recording) if isinstance(result, kind))
 
     def frames(self, recording: Iterable[Input]) -> Iterator[Frame]:
         """The tracked boxes, from a pipeline that has no forecasters."""

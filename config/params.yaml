@@ -97,11 +97,15 @@
 
 /**/features:
   ros__parameters:
+    # The image network with optical flow, the slower video network, or both; inception, xclip, both
+    backbone: "inception"
     # A model's name on huggingface.co, or a folder that holds its model.safetensors
     inception: "timm/inception_v3.tv_in1k"
-    # Where Inception runs; auto, cpu, cuda
+    # The same for X-CLIP, whose folder needs config.json too
+    xclip: "microsoft/xclip-base-patch32"
+    # Where they run; auto, cpu, cuda
     device: "auto"
-    # Cores that Inception may use on a CPU; 1 to 256
+    # Cores that they may use on a CPU; 1 to 256
     threads: 1
     # People described per image, taking turns; 0 ignores detections; 0 to 64
     max_people: 2
@@ -110,7 +114,7 @@
 
 /**/action:
   ros__parameters:
-    # File from `aol train action`; empty for the shipped model
+    # Empty for pedestrian labels; `jhmdb` for film actions; or a file from `aol train action`
     model: ""
     # Probability that a label needs; 0 takes the model's own; 0 to 1
     threshold: 0.0

@@ -41,7 +41,7 @@ def generate_launch_description() -> LaunchDescription:
         "params_file": (str(CONFIG / "params.yaml"), "Parameters of the nodes"),
         "bag": ("", "A rosbag2 to play once the nodes are listening"),
         "use_sim_time": ("auto", "Follow /clock: true, false, or auto for when `bag` is given"),
-        "label_actions": ("true", "Start the features and action nodes"),
+        "label_actions": ("true", "Start the action node, and features for a model of clips"),
         "rviz": ("false", "Show the markers and the overlay in RViz"),
         **{name: (f"/{name}", "Nav2's namespaced robots use the relative name") for name in TF},
         **{name: (name, f"Topic of {text}") for name, text in (INPUTS | OUTPUTS).items()},

@@ -1,8 +1,8 @@
-# The answer to one FeaturesArray, with its header.
+# The answer to one PersonArray or, from a model of clips, to one FeaturesArray. It has that header.
 std_msgs/Header header
 
 # What the model knows. A class called "background" stands for no action, and is never a label.
 string[] classes
 
-# Every subject seen lately, also those whose features were not in this message.
+# Everyone who is tracked. From a model of clips, every subject whose features have come lately.
 Action[] actions

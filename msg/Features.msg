@@ -18,3 +18,7 @@ float32[] close_up
 
 # The person's serial, as in Person. When it changes, the id has passed to someone else. 0 if unknown.
 uint64 serial
+
+# X-CLIP's features of the last 0.6 s (2816), if `backbone` is xclip or both. With xclip alone, the
+# fields of Inception and of the optical flow are empty.
+float32[] video

@@ -45,3 +45,16 @@ uint8 UPRIGHT=1
 uint8 LOWERED=2  # sitting, crouching or bending
 uint8 DOWN=3
 uint8 posture
+
+# The height of their head now, as a share of `height`. NaN while that is.
+float32 head_level
+
+# Their unfiltered position, less all that is not their own motion: corrections of the range, and
+# jumps of the odometry. Only its changes mean anything, and its axes are level but otherwise its own.
+# NaN unless they were measured at this stamp.
+float32 travel_x
+float32 travel_y
+
+# In those axes, one standard deviation of its noise along the line of sight. 0 with depth.
+float32 jitter_x
+float32 jitter_y

@@ -73,7 +73,18 @@ def write_jaad(folder):
     write_rows(folder / "tracks.csv", [("video,id,label",), *tracks])
     for video in videos:
         write_tracks(folder / "gt" / f"{video}.csv", 67, 30, range(3))
+        write_behaviours(folder / "labels" / f"{video}.csv", 67)
     write_film(folder / "video" / "video_3.mp4", 67, 30)
+
+
+def write_behaviours(path, frames):
+    """The first person sets off and crosses; the others are bystanders."""
+    rows = (
+        (frame, name, *((int(frame > 30), int(frame > 60)) if name == 0 else (-1, -1)))
+        for frame in range(1, frames + 1)
+        for name in range(3)
+    )
+    write_rows(path, [("frame,id,walking,crossing",), *rows])
 
 
 def write_data(data):
@@ -81,6 +92,8 @@ def write_data(data):
     _write_sequences(data)
     write_jaad(data / "jaad")
     _write_walks(data / "eth_ucy")
+    write_rows(data / "sind" / "index.csv", [("file",), ("../eth_ucy/univ",)])
+    write_index(data / "pie" / "index.csv", "video,split,boxes", [("empty", "train", 0)])
     places = ((scene, f"eth_ucy/{scene}.txt", 25) for scene in SCENES)
     write_rows(data / "places.csv", [("name,tracks,fps",), *places])
     _write_clips(data)

@@ -9,7 +9,7 @@ import torch
 from helpers import aol, write_gesture, write_mot, write_video
 from ros_helpers import Probe
 
-from aol_ros.action.features.inception_weights import find_weights
+from aol_ros.action.features.weights import find_weights
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.common.errors import InputError
 from aol_ros.nodes.support.dds import keep_dds_local
@@ -58,6 +58,20 @@ def inception():
         return find_weights(ExtractorSettings().inception)
     except InputError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def xclip(tmp_path_factory):
+    """A folder with a tiny X-CLIP of random weights, for the real one takes 786 MB."""
+    from transformers import XCLIPConfig, XCLIPModel
+
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4}
+    frames = {"image_size": 64, **sizes, **{f"mit_{name}": n for name, n in sizes.items()}}
+    text, vision = (each | {"num_hidden_layers": 2} for each in (sizes, frames))
+    torch.manual_seed(0)
+    model = XCLIPModel(XCLIPConfig(text_config=text, vision_config=vision, projection_dim=32))
+    model.save_pretrained(folder := tmp_path_factory.mktemp("xclip"))
+    return folder
 
 
 @pytest.fixture(scope="session")

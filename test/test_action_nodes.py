@@ -107,7 +107,7 @@ def test_features_go_by_the_predictors_people_and_on_without_them(probe, incepti
 
 def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):
     actions = probe.listen(ActionArray, "actions")
-    probe.start("node", "action")
+    probe.start("node", "action", model="jhmdb")
     features, name = probe.connect(FeaturesArray, "features"), ActionModel.load().layout.extractor
     for extractor, values in [(name, [0.5] * 9), (name, [np.nan] * 2048), ("mine", [0.5] * 2048)]:
         features.publish(FeaturesArray(extractor=extractor, subjects=[Features(values=values)]))

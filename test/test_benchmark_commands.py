@@ -2,6 +2,7 @@
 
 import re
 import signal
+from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import partial
@@ -9,13 +10,23 @@ from statistics import geometric_mean
 
 import numpy as np
 import pytest
-from benchmark_data import FRAMES, SAMPLES, SCENES, STREAMS, write_data, write_tracks
+from benchmark_data import (
+    FRAMES,
+    SAMPLES,
+    SCENES,
+    STREAMS,
+    write_behaviours,
+    write_data,
+    write_index,
+    write_rows,
+    write_tracks,
+)
 from forks import child
 from helpers import aol
 
 from aol_ros.action.training import Trainer
 from aol_ros.benchmarks.speed.core import _updating
-from aol_ros.cli.benchmark import COMMANDS
+from aol_ros.cli.benchmark import COMMANDS, extractors
 from aol_ros.cli.benchmark.speed import PARTS
 from aol_ros.cli.main import main
 from aol_ros.recordings.video import Video
@@ -276,6 +287,63 @@ def test_ut_scores_the_labels_and_the_false_alarms(printed, data, inception):
     assert alarms[0][0] <= alarms[1][0]
 
 
+@covers("labels")
+def test_labels_scores_each_part(printed, shorten, tmp_path):
+    write_data(tmp_path)
+    shorten("cli.benchmark.labels", FALLS=10, NO_FALLS=("sits",))
+    rows = [(n, 1, max(0, n - 20) ** 2 / 200, 0) for n in range(45)] + [
+        (n, 3, 9, 9) for n in range(45)
+    ]
+    write_rows(tmp_path / "places" / "crossroads.txt", rows, "\t")
+    write_rows(
+        tmp_path / "places.csv", [("name,tracks,fps",), ("crossroads,places/crossroads.txt,10",)]
+    )
+    write_rows(
+        tmp_path / "places" / "crossroads_labels.csv", zip(["id,label", "1,starting", "3,waiting"])
+    )
+    found = table(printed("labels", folder=tmp_path), headings=0)
+    labelled, right, _, lead, false_starts = found["crossroads, everyone"]
+    assert (labelled, right, lead >= 0.1, false_starts) == (1, 1, True, 0)
+    assert found["KITTI, with odometry"][1] > 0.9
+    assert found["ETH-Bahnhof/gt"].sum() == pytest.approx(100, abs=0.1)
+    assert within(0, found["JAAD, clips, video"], 1)
+    assert within(1, found["calibrated"][0], 10)
+
+
+@covers("crossing")
+def test_crossing_scores_eleven_windows_of_each_person(printed, tmp_path):
+    jaad = tmp_path / "jaad"
+    write_index(jaad / "index.csv", "video,split,boxes", [("v", "test", 9)], (30, 480, 200))
+    tracks = [
+        "video,id,label,crossing,crossing_point",
+        "v,0,pedestrian,1,77",
+        "v,1,pedestrian,0,77",
+    ]
+    write_rows(jaad / "tracks.csv", zip([*tracks, "v,2,people,,"]))
+    write_tracks(jaad / "gt" / "v.csv", 80, 30, range(3))
+    write_behaviours(jaad / "labels" / "v.csv", 80)
+    text = printed("crossing", folder=tmp_path)
+    *_, windows, _, _, _, area = table(text, headings=1)["all, 16 frames, above"]
+    assert (windows, within(0, area, 1), "in 0.0% of the windows" in text) == (22, True, True)
+
+
+@covers("unfamiliar")
+def test_unfamiliar_finds_no_film_action_in_pictures_of_a_wall(printed, shorten, inception):
+    shorten("benchmarks.unfamiliar", STRIDE=8)
+    rows = table(printed("unfamiliar"), headings=1)
+    assert len(rows) == 4
+    assert all(frames > 0 == wrong for frames, wrong in rows.values())
+
+
+@covers("extractors")
+def test_extractors_times_each_backbone(shorten, capsys, inception, xclip):
+    shorten("benchmarks.speed.core", ROUNDS=1, ROUND_S=0)
+    extractors.run(Namespace(backbone="both", xclip=str(xclip)))
+    rows = table(capsys.readouterr().out, headings=1)
+    assert list(rows) == ["inception", "xclip", "both"]
+    assert all(0 < crowded <= alone <= 15 for *_, alone, crowded in rows.values())
+
+
 TIMINGS = {
     "latency": [
         *(
@@ -293,7 +361,11 @@ TIMINGS = {
         for what in ("step", "memory")
     ],
     "inception": ["Inception / torch in fp32"],
-    "actions": ["shipped action model / rerun 3 s", "paper's action model / rerun 3 s"],
+    "actions": [
+        "pedestrian labels / a frame",
+        "shipped action model / rerun 3 s",
+        "paper's action model / rerun 3 s",
+    ],
     "camera": ["camera motion / full size", "forecast error with it / full size"],
     "predict": ["aol predict / the recording"] * 2,
     "footprint": [

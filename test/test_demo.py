@@ -26,7 +26,7 @@ def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception
 def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     report = aol("demo", "--seconds", 0.5, cwd=tmp_path, env=offline).stdout
-    assert "Going on without action labels: cannot download" in report
+    assert "Going on without the features node: cannot download" in report
     assert re.search(r"Answered [1-8] of 8 messages", report)  # beside other tests, it may shed
 
 

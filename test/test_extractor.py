@@ -28,11 +28,11 @@ def test_the_integer_runtime_agrees_with_floating_point(inception):
 
 def test_weights_come_from_a_folder_and_unusable_ones_are_refused(inception, tmp_path):
     with pytest.raises(InputError, match="holds no model.safetensors"):
-        Extractor(ExtractorSettings(str(tmp_path)))
+        Extractor(ExtractorSettings(inception=str(tmp_path)))
     (tmp_path / "model.safetensors").write_text("half a download")
     with pytest.raises(InputError, match="not timm's Inception V3"):
-        Extractor(ExtractorSettings(str(tmp_path)))
-    extractor = Extractor(ExtractorSettings(str(inception.parent)))
+        Extractor(ExtractorSettings(inception=str(tmp_path)))
+    extractor = Extractor(ExtractorSettings(inception=str(inception.parent)))
     assert extractor.layout.extractor.startswith("inception_v3.")
 
 

@@ -122,3 +122,24 @@ def test_the_shipped_model_knows_jhmdb_for_scenes_and_people():
     scene, person = Labeller(model, LabellerSettings()).step(0, {"": features, "7": features})
     assert person.probabilities.sum() == pytest.approx(1)
     assert not np.allclose(scene.probabilities, person.probabilities)
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_a_picture_unlike_the_training_clips_is_undecided_also_after_saving(recipe, tmp_path):
+    trained, _ = trainer(recipe, effort=0.1 if recipe == "default" else 0.02).train(TRAIN)
+    ActionModel(LAYOUT, CLASSES, trained).save(tmp_path / "model")
+    model = ActionModel.load(tmp_path / "model")
+    elsewhere = 3 * np.random.default_rng(1).standard_normal(200)
+    for strange in (TYPICAL["wave"] + elsewhere, 9 * TYPICAL["wave"]):
+        (answer,) = Labeller(model, LabellerSettings(threshold=0.01)).step(0, {"": strange})
+        assert (answer.label, answer.confidence) == (None, pytest.approx(1 / 3))
+    (usual,) = Labeller(model, LabellerSettings(threshold=0.01)).step(0, {"": TYPICAL["wave"]})
+    assert usual.label is not None
+
+
+def test_only_the_latest_value_of_a_video_networks_part_counts():
+    parts = (Part("video", 200, lasting=False, windowed=True),)
+    recognizer = replace(trainer("default"), parts=parts).fit(TRAIN)
+    mixed = replace(TEST[1], features=np.vstack([TEST[2].features[:11], TEST[1].features[11:]]))
+    expected = recognizer.probabilities(TEST[1], [12])
+    assert recognizer.probabilities(mixed, [12]) == pytest.approx(expected, abs=1e-5)

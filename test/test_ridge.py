@@ -12,10 +12,8 @@ from aol_ros.action.types import BACKGROUND, Clip, Part
 seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
 CLASSES = ("sit", "walk", "wave")
-WEIGHTING = SampleWeighting(observe=0.5, width=0.2, memory=0.3)
+WEIGHTING = SampleWeighting(observe=0.5, width=0.2, memory=0.3, lasting=0.8)
 PARTS = (Part("looks", 5, rooted=True, lasting=False), Part("motion", 3))
-# torch warns of the empty layer that a layout with no lasting part has.
-pytestmark = pytest.mark.filterwarnings("ignore:Initializing zero-element")
 
 
 def clips_of(features):
@@ -27,7 +25,7 @@ def clips_of(features):
 
 
 def fitted(clips, parts=PARTS):
-    """A function from features to the two terms of their scores."""
+    """A function from features to the three terms of their scores."""
     classifier = RidgeClassifier(parts, CLASSES)
     classifier.fit(clips, WEIGHTING)
     return lambda features: classifier(torch.tensor(features).float()).detach().numpy()
@@ -105,3 +103,15 @@ def test_an_action_is_sampled_most_where_it_will_be_judged_and_background_evenly
     assert weights[1] / weights[0] == pytest.approx((0.05 + np.exp(-1)) / (0.05 + np.exp(-2)))
     counts, weights = WEIGHTING.moments(replace(clip, label=BACKGROUND))
     assert (counts.tolist(), weights.tolist()) == ([1, *range(20, 141, 20)], [0.25] * 8)
+
+
+def test_held_out_scores_do_not_use_a_clips_own_label_or_its_groups():
+    features = np.random.default_rng(0).random((12, 6, 8))
+    clips = [replace(clip, group=str(n // 3)) for n, clip in enumerate(clips_of(features))]
+    swapped = [replace(c, label=CLASSES[(n + 1) % 3]) for n, c in enumerate(clips[:3])] + clips[3:]
+    before, after = (
+        next(RidgeClassifier(PARTS, CLASSES).held_out_scores(each, [WEIGHTING]))
+        for each in (clips, swapped)
+    )
+    assert before[:3] == pytest.approx(after[:3], abs=1e-4)
+    assert np.abs(before[3:] - after[3:]).max() > 0.05

@@ -61,8 +61,8 @@ def as_the_robot(folder):
         stack.enter_context(ros())
         probe = Probe("/robot", folder, stack)
         probe.run(*there, *AOL, "node", "features", "--ros-args", "-r", "__ns:=/robot")
-        for name in ("action", "predictor"):
-            probe.start("node", name)
+        probe.start("node", "action", model="jhmdb")
+        probe.start("node", "predictor")
         actions, answers = (
             probe.listen(ActionArray, "actions"),
             probe.listen(PredictionArray, "predictions"),

@@ -8,7 +8,7 @@ import numpy as np
 from aol_ros.action.model import ActionModel, likeliest_action
 from aol_ros.action.recognizer import FrameHistory, Recognizer
 from aol_ros.action.settings import LabellerSettings
-from aol_ros.action.types import SCENE, ActionLabel
+from aol_ros.action.types import SCENE, UNDECIDED, ActionLabel
 from aol_ros.common.clock import jumped_back
 
 
@@ -80,6 +80,6 @@ class Labeller:
     def _label(self, name: str, subject: Subject) -> ActionLabel:
         guess, confidence = likeliest_action(subject.probabilities, self._model.classes)
         needed = self.settings.threshold or subject.recognizer.tuning.threshold
-        label = guess if confidence > needed else None
+        label = guess if confidence > needed and guess != UNDECIDED else None
         observed = subject.last_seen - subject.first_seen
         return ActionLabel(name, label, confidence, subject.probabilities, observed)

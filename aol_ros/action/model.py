@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from aol_ros.action.familiarity import Familiarity
 from aol_ros.action.recipes import Recipe
 from aol_ros.action.recognizer import Recognizer, Tuning
-from aol_ros.action.types import BACKGROUND, Layout, Part
+from aol_ros.action.types import BACKGROUND, UNDECIDED, Layout, Part
 from aol_ros.common.tensor_files import Format
 
-SHIPPED = Path(__file__).with_name("jhmdb.safetensors")
-FORMAT = Format("aol_ros.action", 1, "a model from `aol train action`")
+JHMDB = "jhmdb"
+SHIPPED = Path(__file__).with_name(f"{JHMDB}.safetensors")
+FORMAT = Format("aol_ros.action", 2, "a model from `aol train action`")
 SURENESS = 4  # the power to which probabilities are raised before they are summed over a clip
 
 
@@ -36,9 +38,13 @@ class ActionModel:
         FORMAT.write(path, header, nn.ModuleDict(heads).state_dict())
 
     @classmethod
-    def load(cls, name: str | Path = "") -> "ActionModel":
-        """The model in that file, or the shipped one if the name is empty."""
-        with FORMAT.read(Path(name or SHIPPED).expanduser()) as (header, weights):
+    def load(cls, name: str | Path = JHMDB) -> "ActionModel":
+        """The model in that file, or the shipped one by its name."""
+        path = Path(name).expanduser()
+        with FORMAT.read(SHIPPED if name == JHMDB and not path.is_file() else path) as (
+            header,
+            weights,
+        ):
             layout = Layout(header["extractor"], tuple(Part(**p) for p in header["parts"]))
             classes = tuple(header["classes"])
             heads = {}
@@ -46,6 +52,8 @@ class ActionModel:
                 read = layout.parts if head == "scene" else layout.person_parts
                 heads[head] = Recognizer(Recipe(**header["recipe"]), read, classes)
                 heads[head].tuning = Tuning(**tuning)
+                if f"{head}.familiarity.limits" in weights:
+                    heads[head].familiarity = Familiarity(read)
             nn.ModuleDict(heads).load_state_dict(weights)
             return cls(layout, classes, **heads)
 
@@ -56,10 +64,13 @@ def surest_action(trace: np.ndarray, classes: Sequence[str]) -> tuple[str, float
     Confident moments count most, so a short action is not outvoted by the rest of the clip.
     """
     label, _ = likeliest_action((trace**SURENESS).sum(axis=0), classes)
-    return label, float(trace[:, classes.index(label)].max())
+    return label, float((trace if label == UNDECIDED else trace[:, classes.index(label)]).max())
 
 
 def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[str, float]:
-    """The most probable class other than the background, and its probability."""
+    """The most probable class other than the background, and its probability.
+
+    For an unfamiliar picture all are equally probable, and the answer is UNDECIDED.
+    """
     best = int(np.where(np.equal(classes, BACKGROUND), -1, probabilities).argmax())
-    return classes[best], float(probabilities[best])
+    return classes[best] if np.ptp(probabilities) else UNDECIDED, float(probabilities[best])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LASTING_S = 0.8  # time constant of the lasting term; a movement takes about this long to show
+INSTANT_S = 1e-4
 SPAN_S = 3.0  # under recency pooling, older frames are ignored
 INCOMPLETE_WEIGHT = 0.1  # of a frame that lacks a part, such as the first, which has no motion
 
@@ -14,7 +14,8 @@ class FrameScores:
     """The scores of the frames seen, oldest first, and of the frames generated after the last.
 
     A frame's score is a sum of terms. The paper's classifier gives one. The ridge classifier gives
-    two: a brief term that decays quickly, and a lasting term for motion that decays slowly.
+    three: a brief term that decays quickly, a lasting term for motion that decays slowly, and one
+    for a video network's features, of which only the latest counts.
     """
 
     times: np.ndarray  # (t,)
@@ -27,6 +28,7 @@ class FrameScores:
 class Pooling:
     kind: str  # "recency", "average" or "max"
     memory: float  # seconds: the brief term's time constant for "recency", else the window's length
+    lasting: float  # seconds: the lasting term's time constant for "recency"
 
     @property
     def span(self) -> float:
@@ -40,12 +42,12 @@ class Pooling:
         return np.einsum("tk,tkc->c", shares[:, : scores.shape[1]], scores)
 
     def shares(self, times: np.ndarray, weights: np.ndarray, generated: int = 0) -> np.ndarray:
-        """Each frame's share (t + generated, 2) in the brief and in the lasting term."""
+        """Each frame's share (t + generated, 3) in each term."""
         ages = times[-1] - times[:, None]
-        seen = weights[:, None] * (ages <= self.span + 1e-4) * np.ones(2)
-        ahead = np.ones((generated, 2))
+        seen = weights[:, None] * (ages <= self.span + 1e-4) * np.ones(3)
+        ahead = np.ones((generated, 3))
         if self.kind == "recency":
-            seen *= np.exp(-ages / (self.memory, LASTING_S))
+            seen *= np.exp(-ages / (self.memory, self.lasting, INSTANT_S))
             ahead /= max(1, generated)  # together they count as one more frame
         shares = np.vstack([seen, ahead])
         return shares / shares.sum(axis=0)

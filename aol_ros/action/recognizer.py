@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from aol_ros.action.familiarity import Familiarity
 from aol_ros.action.paper.generators import Generator
 from aol_ros.action.paper.rbf_mlp import RbfMlp
 from aol_ros.action.pooling import FrameScores, Pooling, frame_weights
@@ -17,6 +18,7 @@ from aol_ros.action.types import Clip, Part
 
 CLASSIFIERS = {"ridge": RidgeClassifier, "rbf_mlp": RbfMlp}
 MOST_FRAMES = 1000
+RECENTLY = Pooling("recency", 0.3, 0.3)  # for familiarity
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,14 @@ class Tuning:
     lookahead: int = 0  # frames to generate
     sharpness: float = 1.0  # inverse temperature: turns pooled scores into calibrated logits
     threshold: float = 0.0  # the probability that a label needs
+    lasting: float = 0.8  # seconds; see Pooling. Models of format 1 have this value
 
 
 @dataclass
 class FrameHistory:
-    """One subject's recent frames (time, weight, scores) and generator state, bounded in size."""
+    """One subject's recent frames (time, weight, scores, familiarity) and generator state."""
 
-    frames: deque[tuple[float, float, np.ndarray]] = field(
+    frames: deque[tuple[float, float, np.ndarray, float]] = field(
         default_factory=lambda: deque(maxlen=MOST_FRAMES)
     )
     state: Tensor | None = None
@@ -46,10 +49,12 @@ class Recognizer(nn.Module):
         self.generator = (
             Generator(recipe.generator, self._length, recipe.rbf) if recipe.generator else None
         )
+        # Without it, as in a model of format 1, every picture is trusted.
+        self.familiarity: Familiarity | None = None
 
     @property
     def pooling(self) -> Pooling:
-        return Pooling(self.recipe.pooling, self.tuning.memory)
+        return Pooling(self.recipe.pooling, self.tuning.memory, self.tuning.lasting)
 
     @torch.inference_mode()
     def update(
@@ -66,14 +71,13 @@ class Recognizer(nn.Module):
             generated = self._anticipate(self.generator, x, following[:, 0], states)
             for subject, state in zip(subjects, states, strict=True):
                 subject.state = state
-        pooled, pooling = [], self.pooling
-        frames = zip(subjects, frame_weights(features), latest, generated, strict=True)
-        for subject, weight, scores, ahead in frames:
-            subject.frames.append((time, weight, scores))
-            while time - subject.frames[0][0] > pooling.span + 1:
+        pooled, frames = [], zip(frame_weights(features), latest, self._familiar(x), strict=True)
+        for subject, frame, ahead in zip(subjects, frames, generated, strict=True):
+            subject.frames.append((time, *frame))
+            while time - subject.frames[0][0] > self.pooling.span + 1:
                 subject.frames.popleft()
-            times, weights, history = map(np.array, zip(*subject.frames, strict=True))
-            pooled.append(pooling(FrameScores(times, weights, history, ahead)))
+            times, weights, history, familiar = map(np.array, zip(*subject.frames, strict=True))
+            pooled.append(self._pool(FrameScores(times, weights, history, ahead), familiar))
         return self.calibrate(np.array(pooled))
 
     @torch.inference_mode()
@@ -81,7 +85,7 @@ class Recognizer(nn.Module):
         """The pooled scores (len(counts), classes) after the clip's first `count` frames."""
         x = torch.from_numpy(clip.features[: max(counts)]).float()
         times, weights = clip.times, frame_weights(clip.features)
-        scores = self.classifier(x).numpy()
+        scores, familiar = self.classifier(x).numpy(), self._familiar(x)
         generated = np.empty((len(counts), 0, *scores.shape[1:]))
         if self.generator:
             blank = self.generator.blank_state(1)
@@ -93,13 +97,23 @@ class Recognizer(nn.Module):
             FrameScores(times[:count], weights[:count], scores[:count], ahead)
             for count, ahead in zip(counts, generated, strict=True)
         )
-        return np.array([self.pooling(frames) for frames in histories])
+        return np.array([self._pool(each, familiar[: len(each.times)]) for each in histories])
 
     def probabilities(self, clip: Clip, counts: Sequence[int]) -> np.ndarray:
         return self.calibrate(self.pooled_scores(clip, counts))
 
     def calibrate(self, pooled: np.ndarray) -> np.ndarray:
         return softmax(self.tuning.sharpness * pooled)
+
+    def _familiar(self, x: Tensor) -> np.ndarray:
+        return self.familiarity(x).numpy() if self.familiarity else np.ones(len(x))
+
+    def _pool(self, frames: FrameScores, familiar: np.ndarray) -> np.ndarray:
+        """The scores shrink as the recent frames become unlike the training clips."""
+        if not self.familiarity:
+            return self.pooling(frames)
+        shares = RECENTLY.shares(frames.times, frames.weights)[:, 0]
+        return self.pooling(frames) * self.familiarity.trust(shares @ familiar)
 
     def _anticipate(
         self, generator: Generator, latest: Tensor, following: Tensor, states: Tensor

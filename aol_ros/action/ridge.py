@@ -4,9 +4,11 @@ A few dozen clips are enough to train it. Because it is linear, scoring each fra
 scores gives the same result as scoring the pooled features.
 """
 
+import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -30,6 +32,7 @@ class SampleWeighting:
     observe: float
     width: float  # the fraction of the clip over which the weight falls by a factor of e
     memory: float  # the brief term's time constant, in seconds
+    lasting: float  # the lasting term's
 
     def moments(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         """Numbers of frames seen, and the weights of the samples taken then."""
@@ -41,61 +44,96 @@ class SampleWeighting:
         return counts, CLIP_WEIGHT * np.bincount(where, emphasis) / emphasis.sum()
 
 
+class Regression(NamedTuple):
+    """A row for each sample. Rows and targets are multiplied by the root of its weight."""
+
+    rows: Tensor  # less the `centre`, times the `gain`
+    targets: Tensor
+    roots: Tensor
+    centre: Tensor
+    gain: Tensor
+    owners: np.ndarray  # which clip each is from
+    counts: np.ndarray  # how many of its frames had been seen
+
+
 class RidgeClassifier(nn.Module):
-    """Maps features (..., d) to the scores' brief and lasting terms (..., 2, classes)."""
+    """Maps features (..., d) to the scores' three terms (..., 3, classes); see FrameScores."""
 
     mean: Tensor
 
     def __init__(self, parts: Sequence[Part], classes: Sequence[str]) -> None:
         super().__init__()
         self._parts, self._classes = parts, classes
-        self._lengths = [part.length for part in parts]
         self._lasts = torch.tensor([p.lasting for p in parts for _ in range(p.length)])
+        self._windowed = torch.tensor([p.windowed for p in parts for _ in range(p.length)])
         self.brief = nn.Linear(len(self._lasts), len(classes))
-        self.lasting = nn.Linear(int(self._lasts.sum()), len(classes), bias=False)
+        with warnings.catch_warnings():  # of an empty layer, where no part lasts
+            warnings.simplefilter("ignore")
+            self.lasting = nn.Linear(int(self._lasts.sum()), len(classes), bias=False)
         self.register_buffer("mean", torch.zeros(len(self._lasts)))
 
     def forward(self, features: Tensor) -> Tensor:
-        x = (self._normalise(features) - self.mean).nan_to_num()
-        return torch.stack([self.brief(x), self.lasting(x[..., self._lasts])], dim=-2)
+        x = (normalised(features, self._parts) - self.mean).nan_to_num()
+        latest = x[..., self._windowed] @ self.brief.weight[:, self._windowed].T
+        terms = self.brief(x) - latest, self.lasting(x[..., self._lasts]), latest
+        return torch.stack(terms, dim=-2)
 
     def fit(self, clips: Sequence[Clip], weighting: SampleWeighting) -> None:
-        normalised = [self._normalise(torch.from_numpy(clip.features).float()) for clip in clips]
-        self.mean = torch.stack([x.nanmean(dim=0) for x in normalised]).nanmean(dim=0).nan_to_num()
-        pairs = zip(clips, normalised, strict=True)
-        samples = [self._samples(clip, x, weighting) for clip, x in pairs]
-        x, weights = (torch.cat(column) for column in zip(*samples, strict=True))
-        owners = torch.tensor([self._classes.index(clip.label) for clip in clips])
-        sizes = torch.tensor([len(rows) for rows, _ in samples])
-        labels = owners.repeat_interleave(sizes)
-        weights *= _balance(clips).repeat_interleave(sizes)
-
-        centre = weights @ x / weights.sum()
-        gain, root = self._gain(x - centre), weights.sqrt()[:, None]
-        targets = one_hot(labels, len(self._classes)) - 1 / len(self._classes)
-        matrix = _solve((x - centre) * gain * root, targets * root).T * gain
+        problem = self._pose(clips, self._centre(clips), weighting)
+        matrix = _solve(problem.rows, problem.targets).T * problem.gain
         brief, lasting = matrix.tensor_split([len(self._lasts)], dim=1)
-        bias = 1 / len(self._classes) - matrix @ centre
+        bias = 1 / len(self._classes) - matrix @ problem.centre
         self.brief.load_state_dict({"weight": brief, "bias": bias})
         self.lasting.load_state_dict({"weight": lasting})
 
-    def _normalise(self, features: Tensor) -> Tensor:
-        """Take the square root of each `rooted` part, and scale it to unit length."""
-        pieces = zip(self._parts, features.split(self._lengths, dim=-1), strict=True)
-        return torch.cat(
-            [normalize(x.abs().sqrt(), dim=-1) if part.rooted else x for part, x in pieces], dim=-1
-        )
+    def held_out_scores(
+        self, clips: Sequence[Clip], weightings: Iterable[SampleWeighting]
+    ) -> Iterator[np.ndarray]:
+        """For each weighting, each clip's scores at `observe`, from a fit without its group.
 
-    def _samples(
-        self, clip: Clip, normalised: Tensor, weighting: SampleWeighting
-    ) -> tuple[Tensor, Tensor]:
-        counts, emphasis = weighting.moments(clip)
-        pooling, weights = Pooling("recency", weighting.memory), frame_weights(clip.features)
-        shares = np.zeros((2, len(counts), len(normalised)), dtype=np.float32)
+        One inverse gives them all exactly, so no group needs a fit of its own.
+        """
+        centred, groups = self._centre(clips), np.array([clip.group for clip in clips])
+        for weighting in weightings:
+            problem = self._pose(clips, centred, weighting)
+            inverse = torch.cholesky_inverse(_factor(problem.rows @ problem.rows.T))
+            duals, fitted = inverse @ problem.targets, problem.targets.clone()
+            for group in set(groups):
+                own = np.flatnonzero(groups[problem.owners] == group)
+                fitted[own] -= torch.linalg.solve(inverse[np.ix_(own, own)], duals[own])
+            observed = np.array([clip.seen(weighting.observe) for clip in clips])[problem.owners]
+            yield (fitted / problem.roots).numpy()[problem.counts == observed]
+
+    def _centre(self, clips: Sequence[Clip]) -> list[Tensor]:
+        """Sets the mean. Returns each clip's normalised features less that, and 0 where missing."""
+        each = [normalised(torch.from_numpy(clip.features).float(), self._parts) for clip in clips]
+        self.mean = torch.stack([x.nanmean(dim=0) for x in each]).nanmean(dim=0).nan_to_num()
+        return [(x - self.mean).nan_to_num() for x in each]
+
+    def _pose(
+        self, clips: Sequence[Clip], centred: Sequence[Tensor], weighting: SampleWeighting
+    ) -> Regression:
+        counts, emphases = zip(*(weighting.moments(clip) for clip in clips), strict=True)
+        pooling = Pooling("recency", weighting.memory, weighting.lasting)
+        each_clip = zip(clips, centred, counts, strict=True)
+        x = torch.cat([self._samples(*each, pooling) for each in each_clip])
+        owners = np.repeat(range(len(clips)), [len(each) for each in counts])
+        labels = torch.tensor([self._classes.index(clip.label) for clip in clips])[owners]
+        weights = torch.from_numpy(np.concatenate(emphases)).float() * _balance(clips)[owners]
+
+        centre = weights @ x / weights.sum()
+        gain, roots = self._gain(x.sub_(centre)), weights.sqrt()[:, None]
+        targets = (one_hot(labels, len(self._classes)) - 1 / len(self._classes)) * roots
+        rows = x.mul_(gain).mul_(roots)
+        return Regression(rows, targets, roots, centre, gain, owners, np.concatenate(counts))
+
+    def _samples(self, clip: Clip, centred: Tensor, counts: np.ndarray, pooling: Pooling) -> Tensor:
+        weights = frame_weights(clip.features)
+        shares = np.zeros((3, len(counts), len(centred)), dtype=np.float32)
         for row, count in enumerate(counts):
             shares[:, row, :count] = pooling.shares(clip.times[:count], weights[:count]).T
-        brief, lasting = torch.from_numpy(shares) @ (normalised - self.mean).nan_to_num()
-        return torch.hstack([brief, lasting[:, self._lasts]]), torch.from_numpy(emphasis).float()
+        brief, lasting, latest = torch.from_numpy(shares) @ centred
+        return torch.hstack([torch.where(self._windowed, latest, brief), lasting[:, self._lasts]])
 
     def _gain(self, x: Tensor) -> Tensor:
         """Factors that standardise the columns, then split a variance of 1 by part weight."""
@@ -107,6 +145,14 @@ class RidgeClassifier(nn.Module):
             share = part.weight / sum(each.weight for each in parts)
             gains.append(gain * share**0.5 / ((gain * spread).norm() + 1e-6))
         return torch.cat(gains)
+
+
+def normalised(features: Tensor, parts: Sequence[Part]) -> Tensor:
+    """Take the square root of each `rooted` part, and scale it to unit length."""
+    pieces = zip(parts, features.split([part.length for part in parts], dim=-1), strict=True)
+    return torch.cat(
+        [normalize(x.abs().sqrt(), dim=-1) if part.rooted else x for part, x in pieces], dim=-1
+    )
 
 
 def _balance(clips: Sequence[Clip]) -> Tensor:
@@ -122,8 +168,11 @@ def _balance(clips: Sequence[Clip]) -> Tensor:
 
 def _solve(x: Tensor, y: Tensor) -> Tensor:
     """The w that minimises |x w - y|^2 + RIDGE |w|^2."""
-    wide = len(x) < x.shape[1]  # then the dual problem is the smaller one
-    gram = x @ x.T if wide else x.T @ x
+    if len(x) < x.shape[1]:  # then the dual problem is the smaller one
+        return x.T @ torch.cholesky_solve(y, _factor(x @ x.T))
+    return torch.cholesky_solve(x.T @ y, _factor(x.T @ x))
+
+
+def _factor(gram: Tensor) -> Tensor:
     gram.diagonal().add_(RIDGE)
-    factor = torch.linalg.cholesky(gram)
-    return x.T @ torch.cholesky_solve(y, factor) if wide else torch.cholesky_solve(x.T @ y, factor)
+    return torch.linalg.cholesky(gram)

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, combinations, islice
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
+from aol_ros.action.familiarity import Familiarity
 from aol_ros.action.paper.generator_training import train_generator
 from aol_ros.action.paper.rbf_mlp import RbfMlp
 from aol_ros.action.recipes import Recipe
@@ -19,7 +21,7 @@ from aol_ros.common.errors import InputError
 FOLDS = 5
 PREDICTION_SHARE = 0.5  # the paper's p: how much of a clip's length is generated
 LONGEST_WINDOW_S = 4.0
-WEIGHTINGS = ((0.05, 0.1), (0.05, 0.3), (0.2, 0.3))  # width and memory
+WIDTHS, TIME_CONSTANTS_S = (0.05, 0.2), (0.1, 0.3, 0.9, 2.7)  # the candidates; see SampleWeighting
 SHARPNESSES = np.geomspace(0.5, 40, 40)  # capped, so a few easy clips cannot cause overconfidence
 LEAST_THRESHOLD = 0.8
 FALSE_ALARM_SHARE = 0.05  # of the held-out background clips may exceed the threshold
@@ -48,27 +50,24 @@ class Trainer:
         torch.manual_seed(0)
         recognizer = Recognizer(self.recipe, self.parts, self.classes)
         if isinstance(recognizer.classifier, RidgeClassifier):
-            weighting = weighting or self._choose_weighting(clips)[0]
+            weighting = weighting or self._choose_weighting(clips)
             recognizer.classifier.fit(clips, weighting)
-            memory = weighting.memory
+            memory, lasting = weighting.memory, weighting.lasting
         else:
             assert isinstance(recognizer.classifier, RbfMlp)
             recognizer.classifier.fit(clips, self.effort)
-            memory = min(LONGEST_WINDOW_S, max(clip.length / clip.fps for clip in clips))
+            memory = lasting = min(LONGEST_WINDOW_S, max(clip.length / clip.fps for clip in clips))
         if recognizer.generator:
             train_generator(recognizer.generator, clips, self.recipe.adversarial, self.effort)
         lookahead = round(PREDICTION_SHARE * np.mean([len(clip.frames) for clip in clips]))
-        recognizer.tuning = Tuning(memory, max(1, lookahead))
+        recognizer.tuning = Tuning(memory, max(1, lookahead), lasting=lasting)
         return recognizer
 
     def train(self, clips: Sequence[Clip]) -> tuple[Recognizer, list[tuple[str, str]]]:
-        """Fits and calibrates. Also returns the label and the guess of each held-out clip."""
-        weighting = None
-        trials: list[Trial] = []
-        if self.recipe.classifier == "ridge":
-            weighting, trials = self._choose_weighting(clips)
-        if self.recipe.generator or not trials:  # these recipes take minutes, so use only one fold
-            trials = next(self._cross_validate(clips, weighting))
+        """Fits, calibrates and notes what is familiar. Also returns each held-out guess."""
+        weighting = self._choose_weighting(clips) if self.recipe.classifier == "ridge" else None
+        count = FOLDS if self.recipe == Recipe() else 1  # the other recipes take minutes
+        trials = list(chain.from_iterable(islice(self._cross_validate(clips, weighting), count)))
         recognizer = self.fit(clips, weighting)
 
         # A live stream is labelled at every frame, so calibrate on the whole of each clip.
@@ -84,17 +83,22 @@ class Trainer:
         quiet = float(np.quantile(alarms or [0], 1 - FALSE_ALARM_SHARE, method="higher"))
         threshold = max(LEAST_THRESHOLD, quiet)
         recognizer.tuning = replace(recognizer.tuning, sharpness=sharpness, threshold=threshold)
+        recognizer.familiarity, folds = Familiarity(self.parts), _folds(clips)
+        recognizer.familiarity.fit(
+            [[c for c in clips if folds[c.group] == n] for n in range(FOLDS)]
+        )
         names = self.classes
         return recognizer, [(names[t.truth], names[int(t.at_observe.argmax())]) for t in trials]
 
-    def _choose_weighting(self, clips: Sequence[Clip]) -> tuple[SampleWeighting, list[Trial]]:
-        plain, outcomes = replace(self, recipe=Recipe()), []
-        for width, memory in tqdm(WEIGHTINGS, "Tuning", unit="setting", delay=2, leave=False):
-            weighting = SampleWeighting(self.observe, width, memory)
-            trials = [trial for fold in plain._cross_validate(clips, weighting) for trial in fold]
-            scores, truth = zip(*((t.at_observe, t.truth) for t in trials), strict=True)
-            outcomes.append((_losses(np.array(scores), np.array(truth)).min(), weighting, trials))
-        return min(outcomes, key=lambda outcome: outcome[0])[1:]
+    def _choose_weighting(self, clips: Sequence[Clip]) -> SampleWeighting:
+        """The one with the least log loss at `observe`, as each group is left out in turn."""
+        pooled = not all(part.windowed for part in self.parts)
+        spans = list(combinations(TIME_CONSTANTS_S, 2))[: None if pooled else 1]
+        candidates = [SampleWeighting(self.observe, w, *span) for w in WIDTHS for span in spans]
+        shown = tqdm(candidates, "Tuning", unit="setting", delay=2, leave=False)
+        scores = RidgeClassifier(self.parts, self.classes).held_out_scores(clips, shown)
+        truth = np.array([self.classes.index(clip.label) for clip in clips])
+        return candidates[np.argmin([_losses(each, truth).min() for each in scores])]
 
     def _cross_validate(
         self, clips: Sequence[Clip], weighting: SampleWeighting | None

@@ -8,6 +8,7 @@ from aol_ros.common.errors import InputError
 
 SCENE = ""  # the id of the whole image
 SURROUNDINGS_WEIGHT = 0.6  # of the whole image's features, relative to a person's own
+UNDECIDED = "undecided"
 BACKGROUND = "background"  # the class of clips in which nothing of interest happens
 
 
@@ -21,6 +22,7 @@ class Part:
     rooted: bool = False  # take its square root, so that a few large activations do not dominate
     lasting: bool = True  # also pool it over about a second, as suits motion
     scene_only: bool = False  # computed for the whole image, but not for people
+    windowed: bool = False  # it sums up the last few images itself, so only its latest value counts
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class ActionLabel:
     confidence: float
     probabilities: np.ndarray
     observed: float  # seconds
+    crossing: float = np.nan  # the probability; NaN where it does not apply
 
 
 def frames_seen(length: int, fraction: float) -> int:

@@ -4,10 +4,11 @@ import csv
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from aol_ros.action.features.extractor import Extractor
-from aol_ros.action.model import ActionModel, likeliest_action, surest_action
+from aol_ros.action.features.extractor import Extractor, backbone_of
+from aol_ros.action.model import JHMDB, ActionModel, likeliest_action, surest_action
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.types import Clip
 from aol_ros.cli.support.options import add_settings, fraction, read_settings
@@ -30,13 +31,13 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FRACTION",
         help="label a clip when this much of it has been seen (default: by its surest moments)",
     )
-    parser.add_argument("--model", default="", metavar="M", help="(default: the shipped model)")
+    parser.add_argument("--model", default=JHMDB, metavar="M", help="(default: %(default)s)")
     parser.add_argument("--out", type=Path, required=True, metavar="CSV")
     add_settings(parser, ExtractorSettings)
 
 
 def run(options: Namespace) -> None:
-    model = ActionModel.load(options.model)
+    model = ActionModel.load(options.model or JHMDB)
     paths = [Path(name) for name in options.clips]
     with (
         staged(options.out, [*paths, Path(options.model)]) as draft,
@@ -62,12 +63,15 @@ def _label(clip: Clip, model: ActionModel, observe: float | None) -> tuple[str, 
 def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Clip]:
     # A damaged video is found at once, not after all the others.
     if [Video(path) for path in paths if path.suffix != OWN_FEATURES]:
-        extractor = Extractor(read_settings(options, ExtractorSettings))
+        settings = read_settings(options, ExtractorSettings)
+        if settings.backbone == ExtractorSettings.backbone:
+            settings = replace(settings, backbone=backbone_of(model.layout))
+        extractor = Extractor(settings)
         model.layout.require(extractor.layout.extractor)
     length = sum(part.length for part in model.layout.parts)
     for path in progress(paths, "Labelling", "clip"):
         if path.suffix != OWN_FEATURES:
-            yield extract(extractor, ClipEntry(path), observe=options.observe or 1)
+            yield extract(extractor, ClipEntry(path), options.observe or 1)
         elif (clip := read_own_features(ClipEntry(path))).features.shape[1] == length:
             yield clip
         else:

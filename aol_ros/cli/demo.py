@@ -37,6 +37,6 @@ def run(options: Namespace) -> None:
         raise InputError("rviz2 is not installed; without --rviz, the demo writes a video")
     play_and_score(shots, count, FPS, SIZE, options.out, options.rviz)
     print(
-        "The network was pretrained on such streets, so it has little to learn here, and the action"
-        "\nmodel has never seen drawn people. Try `aol evaluate` on a recording of your own."
+        "The network was pretrained on such streets, so it has little to learn here."
+        "\nTry `aol evaluate` on a recording of your own."
     )

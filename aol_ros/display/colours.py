@@ -15,12 +15,7 @@ PALETTE = (
     (110, 110, 255),
 )
 WHITE = (255, 255, 255)
-LONGEST_ID = 12
 
 
 def colour_of(name: str) -> Colour:
     return PALETTE[crc32(name.encode()) % len(PALETTE)]
-
-
-def caption_of(name: str, label: str | None) -> str:
-    return f"{name[:LONGEST_ID]} {label or ''}".strip()

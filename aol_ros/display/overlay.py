@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from aol_ros.action.types import SCENE
-from aol_ros.display.colours import PALETTE, WHITE, Colour, caption_of, colour_of
+from aol_ros.display.captions import caption_of
+from aol_ros.display.colours import PALETTE, WHITE, Colour, colour_of
 from aol_ros.trajectory.forecasts import Forecasts, ellipse
 from aol_ros.trajectory.windows import AHEAD_S
 

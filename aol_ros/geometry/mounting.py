@@ -15,6 +15,8 @@ OPTICAL_AXES = Ground(optical=True).axes
 GUESSED_HEIGHT_M = 1.0
 HEIGHTS_M = (0.05, 50.0)  # a frame that puts the sensor outside these is not on the ground
 SKYWARD = 0.9  # the sine of the elevation above which an optical axis points at the sky
+CAR_CAMERA_M = (1.0, 2.2)
+ALIGNED = 0.94  # the cosine of 20 degrees
 
 
 class Reach(Enum):
@@ -56,6 +58,13 @@ class Mounting(NamedTuple):
         rotation = self.matrix[:3, :3]
         # No camera looks at the sky, but simulators name its body frame, whose z is up.
         return rotation @ OPTICAL_AXES.T if rotation[2, 2] > SKYWARD else rotation
+
+    @property
+    def faces_ahead(self) -> bool:
+        """Whether it is upright, looks forward and is as high as a car's front camera."""
+        rotation, (low, high) = self.camera_rotation, CAR_CAMERA_M
+        aligned = min(rotation[0, 2], -rotation[2, 1]) > ALIGNED
+        return bool(aligned) and (self.height is None or low < self.height < high)
 
 
 def find_mounting(

@@ -24,7 +24,7 @@ READY = {
     "predictor": "detections",
     "camera_motion": "image/compressed",
     "features": "image/compressed",
-    "action": "features",
+    "action": "people",
     "visualizer": "image/compressed",
 }
 DRAIN_S = 1.0

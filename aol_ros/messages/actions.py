@@ -8,6 +8,7 @@ from std_msgs.msg import Header
 from aol_ros.action.types import ActionLabel, Layout
 from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PEOPLE
+from aol_ros.display.captions import describe
 from aol_ros.messages.predictions import floats
 from aol_ros.msg import Action, ActionArray, Features, FeaturesArray
 
@@ -58,6 +59,7 @@ def to_actions_message(
             confidence=each.confidence,
             probabilities=floats(each.probabilities),
             observed=each.observed,
+            crossing=each.crossing,
         )
         for each in labels
     ]
@@ -65,6 +67,7 @@ def to_actions_message(
 
 
 def to_captions(message: ActionArray) -> dict[str, str]:
-    """For each subject that has a label."""
-    decided = (action for action in message.actions if action.label != Action.UNDECIDED)
-    return {action.id: f"{action.label} {action.confidence:.0%}" for action in decided}
+    """For each subject of whom there is something to say."""
+    labels = ((each, each.label * (each.label != Action.UNDECIDED)) for each in message.actions)
+    captions = {each.id: describe(label, each.confidence, each.crossing) for each, label in labels}
+    return {name: caption for name, caption in captions.items() if caption}

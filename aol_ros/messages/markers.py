@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from aol_ros.display.colours import WHITE, Colour, caption_of, colour_of
+from aol_ros.display.captions import caption_of
+from aol_ros.display.colours import WHITE, Colour, colour_of
 from aol_ros.geometry.ground import Ground
 from aol_ros.trajectory.forecasts import CHI2_90, MATRIX, Forecasts
 

@@ -1,12 +1,15 @@
 """Tracked people as ROS messages, and back."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from aol_ros.common.clock import nanoseconds
+from aol_ros.action.pedestrians.cues import Cues
+from aol_ros.common.clock import nanoseconds, stamp_ns
+from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.ground import SPREADS, Ground
 from aol_ros.msg import Person, PersonArray
 from aol_ros.people.detections import Detections
@@ -14,7 +17,8 @@ from aol_ros.people.people import People, Posture
 from aol_ros.trajectory.forecasts import TERMS
 
 BOX_FIELDS = ("box_x", "box_y", "box_width", "box_height")
-FIELDS = ("unseen", *BOX_FIELDS, "x", "y", "z", "vx", "vy", "vz", *SPREADS, "height")
+CUE_FIELDS = ("unseen", *BOX_FIELDS, "travel_x", "travel_y", "jitter_x", "jitter_y", "head_level")
+FIELDS = (*CUE_FIELDS, "x", "y", "z", "vx", "vy", "vz", *SPREADS, "height")
 
 
 def header_of(people: People) -> Header:
@@ -34,6 +38,9 @@ class PeopleWriter:
             [
                 people.unseen,
                 people.boxes,
+                people.travels,
+                people.jitters,
+                people.head_levels,
                 ground.lift(people.positions),
                 people.velocities @ ground.axes[:, :2].T,
                 people.covariances[(..., *TERMS)] @ ground.spreads,
@@ -50,10 +57,15 @@ class PeopleWriter:
             message.id, (message.serial, message.in_image, message.posture) = name, more
             for field, value in zip(FIELDS, row, strict=True):
                 setattr(message, field, value)
+        width, height = people.image_size or (0, 0)
         return PersonArray(
             header=header_of(people),
             optical=ground.optical,
             image_stamp=Time(nanoseconds=people.image_stamp_ns).to_msg(),
+            image_width=width,
+            image_height=height,
+            has_odometry=people.has_odometry,
+            faces_ahead=people.faces_ahead,
             people=self._messages[: len(values)],
         )
 
@@ -66,6 +78,26 @@ def to_boxes(message: Any) -> Detections:
     )
     ids, serials = tuple(p.id for p in found), np.array([p.serial for p in found], dtype=int)
     return Detections(nanoseconds(message.image_stamp), ids, boxes, np.ones(len(ids)), rows=serials)
+
+
+def to_cues(message: Any) -> Cues:
+    people, size = message.people, ImageSize(message.image_width, message.image_height)
+    values = np.reshape(list(map(attrgetter("in_image", *CUE_FIELDS), people)), (-1, 11))
+    in_image, unseen, boxes, travels, jitters, levels = np.hsplit(values, [1, 2, 6, 8, 10])
+    return Cues(
+        stamp_ns=stamp_ns(message),
+        image_stamp_ns=nanoseconds(message.image_stamp),
+        size=size if all(size) else None,
+        has_odometry=message.has_odometry,
+        faces_ahead=message.faces_ahead,
+        ids=tuple(person.id for person in people),
+        serials=np.array([person.serial for person in people], dtype=int),
+        unseen=unseen[:, 0],
+        boxes=np.where(in_image, boxes, np.nan),
+        travels=travels,
+        jitters=jitters,
+        head_levels=levels[:, 0],
+    )
 
 
 def to_statures(message: Any) -> dict[str, float]:

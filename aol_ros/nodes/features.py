@@ -1,4 +1,4 @@
-"""The `features` node: Inception features of the latest image, and of the people in it."""
+"""The `features` node: features of the latest image, and of the people in it."""
 
 from collections import deque
 
@@ -27,7 +27,7 @@ class FeaturesNode:
     def __init__(self, node: ManagedNode) -> None:
         budget = node.settings[BudgetSettings]
         self._extractor = Extractor(node.settings[ExtractorSettings])
-        self._sampler: ImageSampler[ImageMessage] = ImageSampler()
+        self._sampler: ImageSampler[ImageMessage] = ImageSampler(self._extractor.reads_window)
         self._scheduler = CropScheduler(budget)
         self._waiting: deque[SampledImage[ImageMessage]] = deque(
             maxlen=round(2 * DETECTOR_DELAY_S / PERIOD_S)
@@ -84,7 +84,8 @@ class FeaturesNode:
         self._decoded = sample.image, image
         if self._people:
             self._people.image_size = ImageSize(*image.shape[1::-1])
-        pixels = SampledImage(sample.time, image, earlier, sample.interval)
+        window = tuple(x for each in sample.window if (x := self._images.decode(each)) is not None)
+        pixels = SampledImage(sample.time, image, earlier, sample.interval, window)
         features = {SCENE: self._extractor.scene(pixels)}
         serials = {}
         if people is not None and people.rows is not None:

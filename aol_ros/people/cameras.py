@@ -29,11 +29,13 @@ class Camera:
     size: ImageSize | None = None
     # Of its latest boxes.
     frame_id: str = ""
+    frame_size: ImageSize | None = None
     stamp_ns: int = 0
     heard_at: float = -np.inf  # on the table's clock
     ranged_at: float = 0.0  # on its tracker's clock
     # Once it gives metres.
     ranger: Ranger | None = None
+    faces_ahead: bool = True
     pose: PlanarPose = field(
         default_factory=PlanarPose
     )  # of the ground below it, in the tracking frame

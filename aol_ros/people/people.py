@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.ground import Ground
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.people import motion
@@ -37,6 +38,9 @@ class People:
     camera: int  # the primary one, to which boxes refer
     image_time: float  # of its latest image
     image_stamp_ns: int
+    image_size: ImageSize | None  # as known or guessed; None before the first boxes
+    has_odometry: bool  # whether the camera's own motion is taken out of the positions
+    faces_ahead: bool  # as a car's front camera does, for all that TF and camera_info tell
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
@@ -85,11 +89,31 @@ class People:
         return np.where(self.rows["assumed"], np.nan, self.rows["height"] * scales_of(self.rows))
 
     @property
+    def head_levels(self) -> np.ndarray:
+        """How high each head is now, as a share of the standing height."""
+        return self.rows["top"] / self.rows["height"]
+
+    @property
     def postures(self) -> np.ndarray:
-        shares = self.rows["top"] / self.rows["height"]
+        shares = self.head_levels
         down = (shares < DOWN_SHARE) | (np.isnan(shares) & (self.rows["top"] < SHORTEST_M))
         cases = [down, shares < LOWERED_SHARE, shares >= LOWERED_SHARE]
         return np.select(cases, [Posture.DOWN, Posture.LOWERED, Posture.UPRIGHT], Posture.UNKNOWN)
+
+    @property
+    def travels(self) -> np.ndarray:
+        """Unfiltered positions that change only by the person's own motion, in the tracking frame.
+
+        NaN for someone who was not measured at this very moment.
+        """
+        measured = self.rows["placed_at"] == self.time
+        return np.where(measured[:, None], self.rows["point"] - self.rows["correction"], np.nan)
+
+    @property
+    def jitters(self) -> np.ndarray:
+        """(n, 2) one standard deviation of those from frame to frame, along the line of sight."""
+        rays = self.rows["point"] - self.rows["viewpoint"]
+        return rays * (self.rows["jitter"] / (np.hypot(*rays.T) + 1e-9))[:, None]
 
     @property
     def measurements(self) -> Positions:

@@ -96,6 +96,9 @@ class Perception:
             camera=camera.number,
             image_time=camera.heard_at,
             image_stamp_ns=camera.stamp_ns,
+            image_size=camera.frame_size,
+            has_odometry=self.robot.ground is not None and self.robot.lost is None,
+            faces_ahead=camera.faces_ahead and bool(camera.size or self.cameras.size),
         )
 
     def apply_settings(self, detector: DetectorSettings, ground: GroundSettings) -> None:
@@ -109,6 +112,7 @@ class Perception:
         counted_lag = min(lag, LONGEST_LAG_S)
         rows, switched, coasting = self.table.identify(frame, camera.number, counted_lag)
         camera.stamp_ns, camera.heard_at = found.stamp_ns, self.table.clock.time - counted_lag
+        camera.frame_size = frame.size
         if switched.any():
             self._notices[Notice.ID_SWITCH] += int(switched.sum())
         if coasting.any():

@@ -1,7 +1,7 @@
 """The features of video clips, as the `features` node would have published them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import islice
@@ -12,8 +12,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from aol_ros.action.features.crops import around
-from aol_ros.action.features.extractor import Extractor
-from aol_ros.action.features.sampling import PERIOD_S, ImageSampler
+from aol_ros.action.features.extractor import Backbone, Extractor
+from aol_ros.action.features.sampling import PERIOD_S, WINDOW_S, ImageSampler
 from aol_ros.action.types import Clip, frames_seen
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
@@ -26,50 +26,43 @@ def default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "aol_ros", "features")
 
 
-def extract(
-    extractor: Extractor, entry: ClipEntry, boxes: Boxes | None = None, observe: float = 1
-) -> Clip:
-    """Of the whole image, or around the actor where there is a box. Stops after `observe`."""
-    video = Video(entry.path)
-    fps, length = entry.fps or video.fps, video.count_frames()
-    sampler: ImageSampler[np.ndarray] = ImageSampler()
-    found = {}
-    for number, image in enumerate(islice(video, frames_seen(length, observe))):
-        if sample := sampler.offer(number / fps, image):
-            region = around(boxes[number], image) if boxes and number in boxes else None
-            found[number] = extractor.person(sample, region) if region else extractor.scene(sample)
-    features = np.array(list(found.values()))
-    return Clip(np.array(list(found)), length, fps, features, entry.label, entry.group)
+def extract(extractor: Extractor, entry: ClipEntry, observe: float) -> Clip:
+    """Of the whole image, up to `observe`."""
+    return _join([_extract(each, entry, None, observe, observe) for each in extractor.backbones])
 
 
 class FeatureCache:
-    """Keyed by content, so that a clip may be moved, and one that was edited is read again."""
+    """Keyed by content, so that a clip may be moved, and one that was edited is read again.
 
-    def __init__(self, extractor: Extractor, folder: Path) -> None:
-        self._extractor, self._folder = extractor, folder
+    `observe` is the fraction of a clip at which its features must be fresh.
+    """
+
+    def __init__(self, extractor: Extractor, folder: Path, observe: float) -> None:
+        self._backbones, self._folder, self._observe = extractor.backbones, folder, observe
         self.layout = extractor.layout
 
     def scene(self, entry: ClipEntry) -> Clip:
-        return self._clip(entry, None)
+        return _join([self._clip(each, entry, None) for each in self._backbones])
 
     def person(self, entry: ClipEntry, boxes: Boxes) -> Clip:
         """The actor's features, followed by the whole image's."""
-        actor = self._clip(entry, boxes)
+        actor = _join([self._clip(each, entry, boxes) for each in self._backbones])
         return replace(
             actor, features=self.layout.in_surroundings(actor.features, self.scene(entry).features)
         )
 
-    def _clip(self, entry: ClipEntry, boxes: Boxes | None) -> Clip:
+    def _clip(self, backbone: Backbone, entry: ClipEntry, boxes: Boxes | None) -> Clip:
         facts = (
-            self.layout.extractor,
+            backbone.layout.extractor,
             entry.fps,
             [(k, *v.tolist()) for k, v in (boxes or {}).items()],
+            *([self._observe] if backbone.reads_window else []),
         )
         path = self._folder / f"{_digest(entry.path, facts)}.safetensors"
         try:
             stored = load_file(path)
         except (FileNotFoundError, SafetensorError):
-            clip = extract(self._extractor, entry, boxes)
+            clip = _extract(backbone, entry, boxes, self._observe, until=1)
             stored = {
                 "frames": clip.frames,
                 "video": np.array([clip.length, clip.fps]),
@@ -81,6 +74,44 @@ class FeatureCache:
         return Clip(
             stored["frames"], int(length), fps, stored["features"], entry.label, entry.group
         )
+
+
+def _extract(
+    backbone: Backbone, entry: ClipEntry, boxes: Boxes | None, observe: float, until: float
+) -> Clip:
+    """Around the actor where there is a box."""
+    video = Video(entry.path)
+    fps, length = entry.fps or video.fps, video.count_frames()
+    count = frames_seen(length, until)
+    wanted = (
+        _window_ends(count, fps, frames_seen(length, observe)) if backbone.reads_window else None
+    )
+    sampler: ImageSampler[np.ndarray] = ImageSampler(backbone.reads_window)
+    found = {}
+    for number, image in enumerate(islice(video, count)):
+        if (sample := sampler.offer(number / fps, image)) and (not wanted or number in wanted):
+            region = around(boxes[number], image) if boxes and number in boxes else None
+            found[number] = backbone.person(sample, region) if region else backbone.scene(sample)
+    features = np.array(list(found.values()))
+    return Clip(np.array(list(found)), length, fps, features, entry.label, entry.group)
+
+
+def _window_ends(count: int, fps: float, observed: int) -> set[int]:
+    """Where a video network looks: at one window after another, and at the last frame observed."""
+    sampler: ImageSampler[None] = ImageSampler()
+    sampled = [number for number in range(count) if sampler.offer(number / fps, None)]
+    ends = [max(number for number in sampled if number < observed), 0]
+    for number in sampled:
+        if number - ends[-1] > WINDOW_S * fps:
+            ends.append(number)
+    return set(ends)
+
+
+def _join(clips: Sequence[Clip]) -> Clip:
+    """At the first one's frames. The others' features hold until their next."""
+    frames = clips[0].frames
+    held = [clip.features[np.searchsorted(clip.frames, frames, "right") - 1] for clip in clips]
+    return replace(clips[0], features=np.hstack(held))
 
 
 def read_own_features(entry: ClipEntry) -> Clip:

@@ -66,9 +66,9 @@ def random_street(rng: np.random.Generator) -> list[Frame]:
 class MotionNoise:
     """Camera motion as a robot gets it: absent, noisy, or a frame behind the detections."""
 
-    def __init__(self, rng: np.random.Generator, size: ImageSize) -> None:
+    def __init__(self, rng: np.random.Generator, size: ImageSize, presence: float = 0.4) -> None:
         self._rng, self._size = rng, size
-        self._present, self._late = rng.random(2) < (0.4, 0.3)
+        self._present, self._late = rng.random(2) < (presence, 0.3)
         self._noise = max(size) * log_uniform(rng, 5e-5, 8e-4)
         self._stamp_ns: int | None = None
         self._held: tuple[CameraStep, ...] = ()

@@ -80,14 +80,14 @@ class Shoot:
         depths = optical[:, 2:].clip(min=0.05)
         return self.focal * optical[:, :2] / depths + np.divide(self.size, 2), depths
 
-    def background_shifts(self) -> np.ndarray:
+    def background_shifts(self, distance: float = 20) -> np.ndarray:
         """(frames, 2, 3) the affine map of the distant background since the frame before."""
         frames = np.arange(len(self.positions))
         before = (frames - 1).clip(min=0)
         pixels, depths = self.project(
-            frames, self.positions[before] + 20 * self.rotations[before, :, 2]
+            frames, self.positions[before] + distance * self.rotations[before, :, 2]
         )
-        zooms = 20 / depths
+        zooms = distance / depths
         shifts = pixels - zooms * np.divide(self.size, 2)
         return np.concatenate([zooms[..., None] * np.eye(2), shifts[..., None]], axis=-1)
 

@@ -38,7 +38,7 @@ Show = Callable[[Sequence[Any], str, str], Iterable[Any]]  # wraps items in a pr
 def image_sources(
     data: Path | None, streets: int, variants: int, rng: np.random.Generator, show: Show
 ) -> list[Source]:
-    scenes = [scene for group in _real_walks(data) for scene in group]
+    scenes = [scene for group in real_walks(data) for scene in group]
     videos = show(pretraining_streams(data) if data else [], "Recordings", "video")
     walks = show(range(2 * streets * bool(scenes)), "Filming walks", "clip")
     squares = show(range(3 * streets), "Filming places", "clip")
@@ -61,7 +61,7 @@ def ground_sources(
             else:
                 yield relabelled(rows, rng) if rng.random() < 0.7 else to_positions(rows)
 
-    (ucy, sind), squares = _real_walks(data), show(range(streets), "Places", "place")
+    (ucy, sind), squares = real_walks(data), show(range(streets), "Places", "place")
     return [
         (measured(ucy, streets, as_labelled=0.3), 3),
         (measured(sind, streets // 3, as_labelled=0), 1),
@@ -82,7 +82,7 @@ def _versions(video: Stream, variants: int, rng: np.random.Generator) -> list[li
     return [frames, *(shaken(frames, video.fps, video.size, rng) for _ in range(variants))]
 
 
-def _real_walks(data: Path | None) -> tuple[list[Scene], list[Scene]]:
+def real_walks(data: Path | None) -> tuple[list[Scene], list[Scene]]:
     """Of UCY, and of SinD."""
     if not data:
         return [], []

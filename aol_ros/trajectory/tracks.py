@@ -55,9 +55,7 @@ class Tracks:
             usual = GAP_PERIODS * min(self._periods, default=0)
             self._gap = max(self._max_gap, min(usual, LONGEST_GAP_S))
         self._forget(before=now - self._span)
-        # Of the columns that share a key, the latest wins.
-        column_of = {self._keys[c]: c for c in np.flatnonzero(self.alive(now)).tolist()}
-        columns = np.array([column_of.get(key, -1) for key in keys], dtype=int)
+        columns = self.columns_of(keys, now)
         known = columns >= 0
         new = ~known | restart
         if is_later:
@@ -71,6 +69,11 @@ class Tracks:
         if new.any():
             columns[new] = self._start(now, list(compress(keys, new)), cells[new])
         return columns, known
+
+    def columns_of(self, keys: Sequence[Hashable], now: float) -> np.ndarray:
+        """-1 for a key whose track has ended. Of the columns that share a key, the latest wins."""
+        column_of = {self._keys[c]: c for c in np.flatnonzero(self.alive(now)).tolist()}
+        return np.array([column_of.get(key, -1) for key in keys], dtype=int)
 
     @property
     def start(self) -> float:

@@ -28,16 +28,23 @@ def around(box: np.ndarray, image: np.ndarray) -> Region | None:
     return Region(*low.tolist(), *high.tolist()) if (high - low).min() >= SMALLEST_SIDE else None
 
 
+def middle(image: np.ndarray) -> Region:
+    """The largest square there."""
+    side = min(image.shape[:2])
+    left, top = ((length - side) // 2 for length in image.shape[1::-1])
+    return Region(left, top, left + side, top + side)
+
+
 def busiest(flow: np.ndarray, image: np.ndarray) -> Region:
     """Guesses where the actor is: an upright region around the motion, favouring the middle."""
     places = (np.arange(len(flow)) + 0.5) / len(flow)
     central = np.exp(-(((places - 0.5) / 0.22) ** 2) / 2)
     energy = (np.square(flow).sum(axis=2) + 1e-4) * np.outer(central, central)
     profiles = np.stack([energy.sum(axis=0), energy.sum(axis=1)]) / energy.sum()
-    middle = profiles @ places
-    spread = np.sqrt((profiles * (places - middle[:, None]) ** 2).sum(axis=1))
+    centre = profiles @ places
+    spread = np.sqrt((profiles * (places - centre[:, None]) ** 2).sum(axis=1))
     reach = (spread * (2.2, 2.8)).clip((0.16, 0.3), (0.35, 0.5))
-    low, high = ((middle + side * reach).clip(0, 1) * image.shape[1::-1] for side in (-1, 1))
+    low, high = ((centre + side * reach).clip(0, 1) * image.shape[1::-1] for side in (-1, 1))
     return Region(*low.astype(int).tolist(), *np.ceil(high).astype(int).tolist())
 
 

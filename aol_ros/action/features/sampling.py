@@ -1,5 +1,6 @@
-"""Chooses which images, and which people in them, are worth a run of Inception."""
+"""Chooses which images, and which people in them, are worth a run of the extractor."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -12,6 +13,7 @@ from aol_ros.common.clock import jumped_back
 PERIOD_S = 1 / 15
 LONGEST_FLOW_S = 0.5  # optical flow across a longer gap means nothing
 LONGEST_WAIT_S = 2.0
+WINDOW_S, WINDOW_IMAGES = 0.62, 4  # what a video network sees at once
 
 T = TypeVar("T")
 
@@ -22,23 +24,28 @@ class SampledImage(Generic[T]):
     image: T
     earlier: T | None  # the image to measure motion against
     interval: float
+    window: tuple[T, ...] = ()  # some of the images before it, oldest first
 
 
 class ImageSampler(Generic[T]):
     """Thins any camera to about 15 Hz by its stamps."""
 
-    def __init__(self) -> None:
-        self._last: tuple[float, T] | None = None
+    def __init__(self, with_window: bool = False) -> None:
+        self._recent: deque[tuple[float, T]] = deque(maxlen=None if with_window else 1)
 
     def offer(self, time: float, image: T) -> SampledImage[T] | None:
-        before, earlier = self._last or (-np.inf, None)
+        recent = self._recent
+        before, earlier = recent[-1] if recent else (-np.inf, None)
         interval = time - before
         if interval < 0.85 * PERIOD_S and not jumped_back(interval):
             return None
-        self._last = time, image
-        return SampledImage(
-            time, image, earlier if 0 < interval <= LONGEST_FLOW_S else None, interval
-        )
+        while recent and not (interval > 0 and time - recent[0][0] <= WINDOW_S):
+            recent.popleft()
+        recent.append((time, image))
+        chosen = np.linspace(0, len(recent) - 1, min(len(recent), WINDOW_IMAGES)).round()
+        window = tuple(recent[int(index)][1] for index in chosen[:-1])
+        earlier = earlier if 0 < interval <= LONGEST_FLOW_S else None
+        return SampledImage(time, image, earlier, interval, window)
 
 
 class CropScheduler:

@@ -15,9 +15,11 @@ from aol_ros.action.features.crops import cut, whole
 from aol_ros.action.features.inception import SIDE
 from aol_ros.action.features.inception_cpu import CpuInception
 from aol_ros.action.features.inception_gpu import TorchInception
-from aol_ros.action.features.inception_weights import find_weights
 from aol_ros.action.features.sampling import PERIOD_S
+from aol_ros.action.features.weights import find_weights
 from aol_ros.action.model import ActionModel
+from aol_ros.action.pedestrians.cues import Cues
+from aol_ros.action.pedestrians.labeller import PedestrianLabeller
 from aol_ros.action.recipes import PAPER
 from aol_ros.action.recognizer import FrameHistory, Recognizer, Tuning
 from aol_ros.action.settings import ExtractorSettings
@@ -27,6 +29,7 @@ from aol_ros.benchmarks.speed.baselines import FullSizeMotion, PapersLoop
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.people.frames import Frame
+from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.trajectory.ensemble.pool import Pool
 from aol_ros.trajectory.forecaster import Forecaster
@@ -120,7 +123,18 @@ def inception(images: Sequence[np.ndarray]) -> Iterator[Timing]:
     yield Timing("Inception / torch in fp32", times[0], times[1], remark=remark)
 
 
+def pedestrian_labels() -> Timing:
+    """With boxes, metres and `crossing`, which is the most work."""
+    inputs = (new for shot in plaza(PEOPLE, FPS) for new in shot.inputs())
+    seen = islice(Pipeline().run(inputs, People), WARM_UP_FRAMES)
+    frames = cycle([replace(Cues.of(people), faces_ahead=True) for people in seen])
+    labeller = PedestrianLabeller()
+    (time,) = side_by_side(lambda: labeller.step(next(frames)))
+    return Timing("pedestrian labels / a frame", time, 1000 / FPS)
+
+
 def actions() -> Iterator[Timing]:
+    yield pedestrian_labels()
     model = ActionModel.load()
     paper = Recognizer(PAPER, model.layout.parts, model.classes).eval()
     paper.tuning = Tuning(memory=3, lookahead=3)  # untrained, which takes no less time

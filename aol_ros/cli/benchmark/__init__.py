@@ -19,6 +19,10 @@ COMMANDS = {
     "presence": "who of the people nearby is in the output, given real detections",
     "live": "one stream with its video through the nodes",
     "speed": "latency, throughput and footprint, each beside the plain way",
+    "labels": "standing, starting, walking and down, against what people did",
+    "crossing": "who is about to cross, under JAAD's published protocol",
+    "unfamiliar": "wrong labels from a model of film actions, on street footage",
+    "extractors": "what each feature extractor costs, and the rate that it allows",
     "jhmdb": "early action labels on JHMDB-21",
     "ut": "early action labels and false alarms on UT-Interaction",
 }

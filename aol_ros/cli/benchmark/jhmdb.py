@@ -23,7 +23,7 @@ def run(options: Namespace) -> None:
     folder = options.data / "jhmdb21"
     entries = list_index(folder, folder / "index.csv", "split", "split2", "split3")
     classes = sorted({entry.label for entry in entries})
-    cache = open_cache(options)
+    cache = open_cache(options, OBSERVE)
     inputs = {"whole frame": (cache.layout.parts, scene_clips(cache, entries))}
     if "default" in options.recipes:
         people = person_clips(cache, entries, read_boxes(folder, folder / "boxes.csv"))

@@ -26,7 +26,7 @@ def run(options: Namespace) -> None:
         list_index(options.data / name, options.data / name / "index.csv", "group", "split")
         for name in ("ut_interaction", "ut_background")
     )
-    cache = open_cache(options)
+    cache = open_cache(options, OBSERVE)
     clips, parts = scene_clips(cache, entries), cache.layout.parts
     classes = sorted({entry.label for entry in entries})
     print_heading()

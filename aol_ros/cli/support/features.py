@@ -24,8 +24,9 @@ def add_cache(parser: ArgumentParser) -> None:
     add_settings(parser, ExtractorSettings)
 
 
-def open_cache(options: Namespace) -> FeatureCache:
-    return FeatureCache(Extractor(read_settings(options, ExtractorSettings)), options.cache)
+def open_cache(options: Namespace, observe: float) -> FeatureCache:
+    extractor = Extractor(read_settings(options, ExtractorSettings))
+    return FeatureCache(extractor, options.cache, observe)
 
 
 def scene_clips(cache: FeatureCache, entries: Sequence[ClipEntry]) -> list[Clip]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from aol_ros.action.features.inception_weights import find_weights
+from aol_ros.action.features.weights import find_weights
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
@@ -29,8 +29,8 @@ def play_and_score(
     try:
         find_weights(ExtractorSettings().inception)
     except InputError as reason:
-        print(f"Going on without action labels: {reason}")
-        nodes = [name for name in nodes if name not in ("features", "action")]
+        print(f"Going on without the features node: {reason}")
+        nodes.remove("features")
     with (
         staged(out) as draft,
         mp4_writer(draft, fps, size) as video,

@@ -31,12 +31,14 @@ def add_recordings(parser: ArgumentParser, count: int | str) -> None:
     add_settings(parser, DetectorSettings, "the detector")
 
 
-def open_recordings(options: Namespace, metres: bool = False) -> list[Recording]:
+def open_recordings(
+    options: Namespace, metres: bool = False, labels: bool = False
+) -> list[Recording]:
     if options.video and len(options.inputs) != 1:
         raise InputError(
             "--video belongs to one MOT file; turn several into bags with `aol convert`"
         )
-    return [_open(path, options, metres) for path in options.inputs]
+    return [_open(path, options, metres, labels) for path in options.inputs]
 
 
 def make_pipeline(options: Namespace, metres: bool = False) -> Pipeline:
@@ -61,7 +63,7 @@ def remarks(pipeline: Pipeline, metres: bool = False) -> list[str]:
     return found
 
 
-def _open(path: Path, options: Namespace, metres: bool) -> Recording:
+def _open(path: Path, options: Namespace, metres: bool, labels: bool) -> Recording:
     if metres:
         if path.exists() and not is_bag(path):
             recording = PositionRecording.read(path, options.fps)
@@ -69,11 +71,17 @@ def _open(path: Path, options: Namespace, metres: bool) -> Recording:
                 raise InputError(f"{path}: --{unused[0]} has no use with rows in metres")
             return replace(recording, frame_id=options.fixed_frame)
         return BagRecording(
-            path, options.topic, options.size, metres=True, rectified=options.rectified
+            path,
+            options.topic,
+            options.size,
+            metres=True,
+            labels=labels,
+            rectified=options.rectified,
         )
     if is_bag(path):
         if options.video:
             raise InputError(f"{path}: --video is for MOT files; a bag's own images are used")
-        return BagRecording(path, options.topic, options.size)
+        rectified = labels and options.rectified
+        return BagRecording(path, options.topic, options.size, labels=labels, rectified=rectified)
     video = open_footage(options.video) if options.video else None
     return MotRecording(path, options.fps, options.size, video)

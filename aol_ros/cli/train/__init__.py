@@ -6,4 +6,5 @@ A file gathers the data and saves the result; the training itself is beside the 
 COMMANDS = {
     "trajectory": "pretrain a forecasting network",
     "action": "learn your own actions from a folder of clips",
+    "pedestrians": "make the shipped pedestrian labels again",
 }

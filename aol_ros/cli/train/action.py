@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
         else:
             for entry in entries:  # a damaged one is found now, not after an hour
                 Video(entry.path)
-            cache = open_cache(options)
+            cache = open_cache(options, options.observe)
             layout, clips = cache.layout, scene_clips(cache, entries)
             people = person_clips(cache, acted, boxes)
         recipe = RECIPES[options.recipe]

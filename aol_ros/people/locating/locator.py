@@ -47,6 +47,7 @@ class Locator:
         to_lens = np.tile(np.divide(camera.lens.size, frame.size), 2)
         outlines = camera.look(mounting, found.boxes * to_lens)
         ranger, mount = self._ranger(camera, mounting), mounting.below
+        camera.faces_ahead = mounting.faces_ahead
         elapsed, camera.ranged_at = frame.time - camera.ranged_at, frame.time
 
         def measure() -> Sightings:

@@ -21,6 +21,7 @@ class BagRecording:
     """The pipeline's inputs in the order of their recording. Detections are numbered from 1.
 
     For metres it also reads TF and any 3D detections. For pixels it reads camera motion.
+    Labels need both TF and camera motion.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class BagRecording:
         size: ImageSize | None = None,
         *,
         metres: bool = False,
+        labels: bool = False,
         rectified: bool = False,
     ) -> None:
         self._bag = bag = Bag(path)
@@ -39,7 +41,8 @@ class BagRecording:
         else:
             self._detections = {bag_topics.detections(bag, topic): False}
         self.topic = next(iter(self._detections))
-        self._others = (bag_topics.transforms if metres else bag_topics.motion)(bag, self.topic)
+        self._others = bag_topics.transforms(bag, self.topic) if metres or labels else []
+        self._others += bag_topics.motion(bag, self.topic) if labels or not metres else []
         self._others += bag_topics.camera_info(bag, self.topic, size)
 
     def __len__(self) -> int:

@@ -22,7 +22,7 @@ from benchmark_data import (
     write_tracks,
 )
 from forks import child
-from helpers import aol
+from helpers import aol, write_video
 
 from aol_ros.action.training import Trainer
 from aol_ros.benchmarks.speed.core import _updating
@@ -301,6 +301,9 @@ def test_labels_scores_each_part(printed, shorten, tmp_path):
     write_rows(
         tmp_path / "places" / "crossroads_labels.csv", zip(["id,label", "1,starting", "3,waiting"])
     )
+    for video in (tmp_path / "jaad" / "gt").iterdir():  # a plain walk, which gets a label
+        write_rows(video, ((n, 0, 20 + 3 * n, 80, 40, 100, 1) for n in range(1, 68)))
+    write_video(tmp_path / "jaad" / "video" / "video_3.mp4", frames=67)
     found = table(printed("labels", folder=tmp_path), headings=0)
     labelled, right, _, lead, false_starts = found["crossroads, everyone"]
     assert (labelled, right, lead >= 0.1, false_starts) == (1, 1, True, 0)
@@ -323,7 +326,7 @@ def test_crossing_scores_eleven_windows_of_each_person(printed, tmp_path):
     write_tracks(jaad / "gt" / "v.csv", 80, 30, range(3))
     write_behaviours(jaad / "labels" / "v.csv", 80)
     text = printed("crossing", folder=tmp_path)
-    *_, windows, _, _, _, area = table(text, headings=1)["all, 16 frames, above"]
+    windows, *_, area = table(text, headings=1)["all, 16 frames, over 0.2:"]
     assert (windows, within(0, area, 1), "in 0.0% of the windows" in text) == (22, True, True)
 
 

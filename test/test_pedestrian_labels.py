@@ -161,6 +161,22 @@ def test_an_id_that_passes_to_someone_else_and_a_looping_bag_start_afresh():
     assert said(fallen + fallen) == 2 * said(fallen)
 
 
+def test_a_restarted_predictors_first_person_takes_no_label_from_the_last_ones():
+    labeller, later = PedestrianLabeller(), [seen(9, bob=(370, 358, 200, 45))]
+    runs = (Pipeline(labeller=labeller).run(x, Labelled) for x in (boxes(15, 4, toppling), later))
+    before, after = ([*run][-1].labels[0] for run in runs)
+    assert (before.label, after.label, after.observed) == ("down", None, 0)
+
+
+def test_a_growing_guess_of_the_images_size_does_not_move_anyone():
+    inputs = [
+        seen(1 + n / 10, ann=(200, 200, 40, 110), bob=(400 + 30 * n, 250 + 8 * n, 60, 170))
+        for n in range(30)
+    ]
+    still = watch(inputs)
+    assert np.ptp(still.past.boxes[still.ids == "ann"], axis=1).max() < 1e-6
+
+
 def test_a_first_move_counts_for_more_in_the_direction_in_which_others_set_off():
     times = np.arange(0, 4, 0.1)
     start = np.interp(times, (2, 3.2), (0, 1.4)).cumsum() / 10

@@ -102,7 +102,10 @@ class RidgeClassifier(nn.Module):
                 own = np.flatnonzero(groups[problem.owners] == group)
                 fitted[own] -= torch.linalg.solve(inverse[np.ix_(own, own)], duals[own])
             observed = np.array([clip.seen(weighting.observe) for clip in clips])[problem.owners]
-            yield (fitted / problem.roots).numpy()[problem.counts == observed]
+            # A background clip may have no sample just there, so take each clip's nearest.
+            order = np.lexsort((np.abs(problem.counts - observed), problem.owners))
+            nearest = order[np.unique(problem.owners, return_index=True)[1]]
+            yield (fitted / problem.roots).numpy()[nearest]
 
     def _centre(self, clips: Sequence[Clip]) -> list[Tensor]:
         """Sets the mean. Returns each clip's normalised features less that, and 0 where missing."""

@@ -6,7 +6,7 @@ from aol_ros.action.pedestrians.history import Past
 from aol_ros.action.pedestrians.inputs import cut_edges
 from aol_ros.people.people import DOWN_SHARE, LOWERED_SHARE
 
-SURE, SURE_IF_CUT = 0.6, 0.8  # the probabilities that it needs
+SURE, SURE_IF_DOUBTED = 0.6, 0.8  # the probabilities that it needs
 LYING_ASPECT = 1.8  # a head and shoulders above a wall are never this wide for their height
 UPRIGHT_SHAPE = np.log(0.5)  # a narrower box, even if it is cut, holds someone who is up
 CHANGED = 0.4  # a box's log aspect ratio changes by more in a fall, and in getting up
@@ -18,7 +18,9 @@ def have_fallen(past: Past, probabilities: np.ndarray) -> np.ndarray:
     shapes, cut = shapes_of(past), cut_edges(past)[:, 0].any(axis=1)
     whole = (shapes[:, 0] > np.log(LYING_ASPECT)) | (np.ptp(shapes, axis=1) > CHANGED)
     lowered = (past.head_levels < LOWERED_LEVEL) | (np.isnan(past.head_levels) & _dropped(past))
-    plausible = np.where(cut, lowered & (probabilities > SURE_IF_CUT), whole)
+    # From above, a box also changes its shape as someone walks by.
+    doubted = cut | (past.head_levels > LOWERED_SHARE)
+    plausible = np.where(cut, lowered, whole) & (~doubted | (probabilities > SURE_IF_DOUBTED))
     return (probabilities > SURE) & (plausible | (past.head_levels < DOWN_SHARE))
 
 

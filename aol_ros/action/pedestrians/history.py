@@ -100,14 +100,15 @@ class History:
         if now > self._time:
             self._periods.append(now - self._time)
         self._time = now
-        size = np.array(cues.size or (1, 1))
-        boxes = (cues.boxes - (*(size / 2), 0, 0)) / size.max()
         measured = self._travels.add(now, cues.serials, cues.travels)
         if image_time > self._boxes.time:
-            measured |= self._boxes.add(image_time, cues.serials, boxes)
+            measured |= self._boxes.add(image_time, cues.serials, cues.boxes)
 
         rows = np.flatnonzero(measured)
         boxes, box_ages = self._boxes.read(now, cues.serials[rows])
+        # Scaled only now, for the image's size may be a guess that grows.
+        size = np.array(cues.size or (1, 1))
+        boxes = (boxes - (*(size / 2), 0, 0)) / size.max() * (box_ages >= 0)[:, None, None]
         travels, travel_ages = self._travels.read(now, cues.serials[rows])
         if not cues.has_odometry:  # the metres then hold the camera's own motion too
             travels[box_ages >= 0], travel_ages[box_ages >= 0] = 0, -1

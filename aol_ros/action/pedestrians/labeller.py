@@ -21,7 +21,7 @@ from aol_ros.action.pedestrians.model import PedestrianModel
 from aol_ros.action.pedestrians.starts import StartMemory
 from aol_ros.action.pedestrians.viewpoint import Viewpoint
 from aol_ros.action.types import ActionLabel
-from aol_ros.common.clock import NS_PER_S, jumped_back
+from aol_ros.common.clock import NS_PER_S, PAUSE_S, jumped_back
 from aol_ros.geometry.camera_path import CameraStep
 
 NONE = -1
@@ -55,8 +55,9 @@ class PedestrianLabeller:
         self._history.add_camera_step(step)
 
     def step(self, cues: Cues) -> list[ActionLabel]:
-        """One label for each person in the cues. After a jump back in time, nobody is known."""
-        if jumped_back((cues.stamp_ns - self._stamp_ns) / NS_PER_S):
+        """One label for each person in the cues."""
+        elapsed = (cues.stamp_ns - self._stamp_ns) / NS_PER_S
+        if jumped_back(elapsed) or elapsed >= PAUSE_S:  # a new predictor gives the serials again
             self._history, self._people = History(), {}
         self._stamp_ns, known = cues.stamp_ns, self._people
         serials = cues.serials.tolist()

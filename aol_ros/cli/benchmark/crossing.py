@@ -53,7 +53,7 @@ def run(options: Namespace) -> None:
             ("the whole past", whole, THRESHOLD),
         ):
             score = CrossingScore.of(truth[chosen], np.nan_to_num(odds)[chosen], threshold)
-            title = f"{people}, {seen}, above {threshold}"
+            title = f"{people}, {seen}, over {threshold}:"
             print(f"{title:40} {chosen.sum():8}", *(f"{figure:8.3f}" for figure in score))
     print(f"NaN, which counts as 0, in {np.isnan(brief).mean():.1%} of the windows")
     _print_reliability(*np.transpose(every_frame))

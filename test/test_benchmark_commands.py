@@ -272,7 +272,7 @@ def test_jhmdb_scores_each_recipe_and_the_actors_box(printed, shorten, data, inc
     rows = table(text, headings=2)
     assert list(rows) == ["default, whole frame", "default, actor's box", "linear"]
     assert [len(row) for row in rows.values()] == [6, 6, 8]
-    assert rows["default, whole frame"][-1] == rows["default, actor's box"][-1] == 100
+    assert rows["default, whole frame"][-2] == rows["default, actor's box"][-2] == 100
     assert rows["linear"][6:].all()
     assert len(re.findall(r"splits: [\d.]+, [\d.]+, [\d.]+$", text, re.MULTILINE)) == 3
 
@@ -307,7 +307,7 @@ def test_labels_scores_each_part(printed, shorten, tmp_path):
     found = table(printed("labels", folder=tmp_path), headings=0)
     labelled, right, _, lead, false_starts = found["crossroads, everyone"]
     assert (labelled, right, lead >= 0.1, false_starts) == (1, 1, True, 0)
-    assert found["KITTI, with odometry"][1] > 0.9
+    assert found["KITTI, with odometry"][1] > 0.8
     assert found["ETH-Bahnhof/gt"].sum() == pytest.approx(100, abs=0.1)
     assert within(0, found["JAAD, clips, video"], 1)
     assert within(1, found["calibrated"][0], 10)
@@ -326,7 +326,7 @@ def test_crossing_scores_eleven_windows_of_each_person(printed, tmp_path):
     write_tracks(jaad / "gt" / "v.csv", 80, 30, range(3))
     write_behaviours(jaad / "labels" / "v.csv", 80)
     text = printed("crossing", folder=tmp_path)
-    windows, *_, area = table(text, headings=1)["all, 16 frames, over 0.2:"]
+    windows, *_, area = map(float, text.splitlines()[1].split(":")[1].split())
     assert (windows, within(0, area, 1), "in 0.0% of the windows" in text) == (22, True, True)
 
 

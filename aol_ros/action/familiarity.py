@@ -17,7 +17,8 @@ from aol_ros.action.types import Clip, Part
 
 DIRECTIONS = 16
 PIECES = 3  # of each clip, whose means stand for it
-NEAR_SHARE = 0.98  # of the clips; what is further from their mean soon stops being familiar
+# Further from their mean than this share of the clips, familiarity falls with this power.
+NEAR_SHARE, FALL_OFF = 0.98, 3
 FOREIGN_SHARE, FOREIGN_MARGIN = 0.01, 0.92  # of held-out clips, and a factor of their familiarity
 STEEPNESS = 3  # of the rise in trust, from the foreign to the usual
 SPARE_GROUPS = 2  # the fewer groups of clips there are, the less is known of how new ones vary
@@ -38,7 +39,7 @@ class PartFamiliarity(nn.Module):
         """The root mean square of the cosines between this frame and the clips."""
         distances = (x - self.mean).norm(dim=-1) + 1e-9
         cosines = ((x - self.mean) @ self.directions).norm(dim=-1) / distances
-        return cosines * (self.reach / distances).clamp(max=1) ** 3
+        return cosines * (self.reach / distances).clamp(max=1) ** FALL_OFF
 
     def fit(self, x: Tensor) -> None:
         if len(x := x[~x[:, 0].isnan()]):
@@ -58,8 +59,8 @@ class Familiarity(nn.Module):
     def __init__(self, parts: Sequence[Part]) -> None:
         super().__init__()
         self._parts = parts
-        # Motion is much the same everywhere, so appearance decides if there is any.
-        # So is a person's crop. Their surroundings come later under the same names, and replace it.
+        # Motion and a person's crop look much the same everywhere, so the scene's appearance
+        # decides. For a person it comes after the crop's parts, under the same names.
         looks = {part.name: index for index, part in enumerate(parts) if not part.lasting}
         self._read = [*looks.values()] or [*range(len(parts))]
         self.each = nn.ModuleList(PartFamiliarity(parts[index].length) for index in self._read)

@@ -4,6 +4,10 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
+# Humble always checks a message's fields when they are set. Later releases do so only if this is set
+# before the message is imported. The nodes that tests start inherit it.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
 import pytest
 import torch
 from helpers import aol, write_gesture, write_mot, write_video

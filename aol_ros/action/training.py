@@ -80,7 +80,9 @@ class Trainer:
             for trial in trials
             if not actions[trial.truth]
         ]
-        quiet = float(np.quantile(alarms or [0], 1 - FALSE_ALARM_SHARE, method="higher"))
+        # numpy's quantile has no name for this rounding that both 1.21 and 2 accept.
+        peaks = torch.tensor(alarms or [0], dtype=torch.float64)
+        quiet = peaks.quantile(1 - FALSE_ALARM_SHARE, interpolation="higher").item()
         threshold = max(LEAST_THRESHOLD, quiet)
         recognizer.tuning = replace(recognizer.tuning, sharpness=sharpness, threshold=threshold)
         recognizer.familiarity, folds = Familiarity(self.parts), _folds(clips)

@@ -19,7 +19,7 @@ WORST_CASES = 6
 
 def over_time(comparison: Comparison) -> str:
     figure = Figure(figsize=(10, 5), layout="constrained")
-    errors, members = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+    errors, members = figure.subplots(2, sharex=True, gridspec_kw={"height_ratios": (3, 2)})
     run = comparison.run
     period = max(1.0, run.times[-1] / TIME_BINS)
     bins = (run.sample_times[run.found] // period).astype(int)
@@ -42,7 +42,7 @@ def over_time(comparison: Comparison) -> str:
     ]
     members.stackplot(run.times[every], shares, labels=names, colors=colours)
     members.set(title="Members in use", xlabel="time [s]", ylabel="weight", ylim=(0, 1))
-    members.legend(loc="upper left", bbox_to_anchor=(1, 1.1), frameon=False, ncols=2, fontsize=8)
+    members.legend(loc="upper left", bbox_to_anchor=(1, 1.1), frameon=False, ncol=2, fontsize=8)
     members.margins(x=0)
     return _data_url(figure)
 
@@ -94,7 +94,7 @@ def case(comparison: Comparison, row: int) -> str:
     axes.legend(
         loc="lower center",
         bbox_to_anchor=(0.45, 1),
-        ncols=4,
+        ncol=4,
         handlelength=1.2,
         fontsize=7,
         frameon=False,

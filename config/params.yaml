@@ -17,7 +17,7 @@
     detector_width: 0
     # 0 if that picture is square [px]; 0 to 65535
     detector_height: 0
-    # How the image was fitted into it; stretch, letterbox, letterbox_top_left, crop
+    # How the image was fitted into it; stretch, letterbox, letterbox_top_left, crop, letterbox_crop
     detector_fit: "stretch"
     # Read image/compressed even where raw images are published
     compressed: false

@@ -13,6 +13,7 @@ from aol_ros.geometry.mounting import GUESSED_HEIGHT_M, Mounting, is_same_camera
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.people.detections import Detections
+from aol_ros.people.framing import as_seen
 from aol_ros.people.ranging.outlines import Outlines
 from aol_ros.people.ranging.ranger import Ranger
 from aol_ros.people.settings import DetectorSettings
@@ -43,7 +44,9 @@ class Camera:
     def look(self, mounting: Mounting, boxes: np.ndarray) -> Outlines:
         assert self.lens
         height = mounting.height or GUESSED_HEIGHT_M
-        return Outlines.of(boxes, self.lens, mounting.camera_rotation, height)
+        # A crop cuts boxes, and hides people, just as the image's border does.
+        lens, boxes = as_seen(self.lens, boxes, self.tracker.settings)
+        return Outlines.of(boxes, lens, mounting.camera_rotation, height)
 
 
 class Cameras:

@@ -1,13 +1,13 @@
 """Keeps the usable boxes of people, in the image's pixels, and counts what it sets aside."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PIXELS, MIN_PIXELS, ImageSize
 from aol_ros.people.detections import Detections
+from aol_ros.people.framing import to_image
 from aol_ros.people.settings import DetectorSettings
 
 CLASSES_LISTED = 12
@@ -37,7 +37,7 @@ class PersonFilter:
             return found
         if size is None:
             return self._keep(found, [False] * len(found.ids), Notice.UNMAPPED)
-        return _to_image(found, settings, size)
+        return to_image(found, settings, size)
 
     def _keep(self, found: Detections, keep: np.ndarray | list[bool], notice: Notice) -> Detections:
         if all(keep):
@@ -49,18 +49,3 @@ class PersonFilter:
 def _well_formed(boxes: np.ndarray) -> np.ndarray:
     """Which boxes are finite and have an area."""
     return (np.abs(boxes) < MAX_PIXELS).all(axis=1) & (boxes[:, 2:] > MIN_PIXELS).all(axis=1)
-
-
-def _to_image(detections: Detections, settings: DetectorSettings, size: ImageSize) -> Detections:
-    """From the picture that the detector's network saw to the camera's image."""
-    seen = np.array([settings.detector_width, settings.detector_height or settings.detector_width])
-    scale, fit = seen / size, settings.detector_fit
-    if fit != "stretch":
-        scale[:] = scale.max() if fit == "crop" else scale.min()
-    margin = 0 if fit == "letterbox_top_left" else (seen - scale * size) / 2
-    centres, sizes, joints = detections.boxes[:, :2], detections.boxes[:, 2:], detections.keypoints
-    return replace(
-        detections,
-        boxes=np.hstack([(centres - margin) / scale, sizes / scale]),
-        keypoints=None if joints is None else (joints - margin) / scale,
-    )

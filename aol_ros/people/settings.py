@@ -6,7 +6,7 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.settings import Settings, setting
 from aol_ros.common.sizes import ImageSize
 
-FITS = ("stretch", "letterbox", "letterbox_top_left", "crop")
+FITS = ("stretch", "letterbox", "letterbox_top_left", "crop", "letterbox_crop")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from aol_ros.people.cameras import Camera
 from aol_ros.people.detections import shared_areas
 from aol_ros.people.frames import Frame
+from aol_ros.people.framing import cropped_off
 from aol_ros.people.table import PersonTable, expected_boxes
 
 GATE = 0.45  # box heights
@@ -24,6 +25,7 @@ def follow_in_image(table: PersonTable, frame: Frame, rows: np.ndarray, camera: 
     expected = expected_boxes(table.rows[old], camera.heard_at)
     table.miss(old, np.interp(_covered(expected, frame.detections.boxes), *MISS_RATES), elapsed)
     margins = np.minimum(expected[:, 0], frame.size.width - expected[:, 0])
+    margins -= cropped_off(camera.tracker.settings, frame.size)[0]
     table.rows["missed"][old[margins < LEAVING_WIDTHS * expected[:, 2]]] = np.inf
 
     # A box with a new id may be of someone who was missed.

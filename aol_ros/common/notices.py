@@ -25,6 +25,10 @@ class Notice(Enum):
     MALFORMED = "boxes skipped: they have no area, or values that are not finite"
     LONG_ID = f"boxes skipped: their id is longer than {MAX_ID_LENGTH} characters"
     UNMAPPED = "boxes skipped: detector_width is set, but the image's size is not known"
+    BOXES_DISAGREE = (
+        "boxes skipped: they are not where their own 3D positions are;"
+        " check detector_width, detector_height and camera_info"
+    )
     OTHER_CLASS = "boxes of other classes"
     WEAK = "boxes that score less than min_score"
     COASTED = "boxes that the tracker only extrapolated"

@@ -10,7 +10,11 @@ from rosbags.typesys.store import Typestore
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 DETECTIONS_3D = "vision_msgs/msg/Detection3DArray"
 YOLO = "yolo_msgs/msg/DetectionArray"
-OTHER_DETECTIONS = (YOLO, "ultralytics_ros/msg/YoloResult")
+ZED = "zed_msgs/msg/ObjectsStamped"
+WITH_MASKS = (YOLO, "ultralytics_ros/msg/YoloResult")
+OTHER_DETECTIONS = (*WITH_MASKS, ZED)
+# What a `detections` topic may carry instead. depthai's 3D detections hold boxes too.
+WITH_BOXES = (*OTHER_DETECTIONS, DETECTIONS_3D)
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CAMERA_MOTION = "aol_ros/msg/CameraMotion"

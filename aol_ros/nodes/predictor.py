@@ -1,6 +1,7 @@
 """The `predictor` node: detections in; tracked people, and forecasts in pixels and metres, out."""
 
 from collections import deque
+from collections.abc import Iterator
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import PointCloud2
 
-from aol_ros.messages.detections import to_detections, to_detections_3d
+from aol_ros.messages.detections import has_positions, is_yolo, to_detections, to_detections_3d
 from aol_ros.messages.ground_predictions import GroundPredictionWriter
 from aol_ros.messages.obstacles import to_cloud
 from aol_ros.messages.people import PeopleWriter, header_of
@@ -19,9 +20,10 @@ from aol_ros.messages.types import (
     CAMERA_MOTION,
     DETECTIONS,
     DETECTIONS_3D,
-    OTHER_DETECTIONS,
     TRANSFORMS,
+    WITH_BOXES,
     YOLO,
+    ZED,
 )
 from aol_ros.msg import GroundPredictionArray, PersonArray, PredictionArray
 from aol_ros.nodes.support.detector import NoticeCheck
@@ -35,7 +37,7 @@ from aol_ros.obstacles.shapes import outline_points
 from aol_ros.people.detections import Detections
 from aol_ros.people.people import People
 from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
-from aol_ros.pipeline import InMetres, InPixels, Pipeline
+from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.settings import ForecasterSettings
@@ -70,11 +72,18 @@ class PredictorNode:
         )
         self._tf = on_demand(TRANSFORMS, "/tf", partial(self._on_tf, static=False), depth=1000)
         queued = partial(Subscriber, node, depth=DETECTIONS_DEPTH)
+        # DDS refuses one topic with two types, so a topic that is given twice is read once.
+        self._one_topic = len({*map(node.resolve_topic_name, ("detections", "detections_3d"))}) == 1
+        self._with_positions = False  # whether the latest message of `detections` had them too
         self._detections_3d = queued(
-            DETECTIONS_3D, "detections_3d", self._on_detections_3d, alternatives=[YOLO]
+            DETECTIONS_3D,
+            "detections_3d",
+            self._on_detections_3d,
+            alternatives=[YOLO, ZED],
+            wanted=lambda: not self._one_topic,
         )
         self._detections = queued(
-            DETECTIONS, "detections", self._on_detections, alternatives=OTHER_DETECTIONS
+            DETECTIONS, "detections", self._on_detections, alternatives=WITH_BOXES
         )
 
         node.on_parameters_changed(
@@ -91,14 +100,19 @@ class PredictorNode:
         if not self._pipeline.perception.cameras.size:
             self._camera_info.catch_up()
         self._motion.catch_up()
-        self._answer(message, to_detections(message, self._now_ns), started)
+        found = [to_detections(message, now_ns := self._now_ns)]
+        self._with_positions = has_positions(message) or (self._one_topic and is_yolo(message))
+        if self._with_positions:
+            self._read_geometry()
+            found.append(to_detections_3d(message, now_ns))
+        self._answer(message, found, started)
 
     def _on_detections_3d(self, message: Any) -> None:
         self._read_geometry()
-        self._answer(message, to_detections_3d(message, self._now_ns), monotonic())
+        self._answer(message, [to_detections_3d(message, self._now_ns)], monotonic())
 
-    def _answer(self, message: Any, found: Detections, started: float) -> None:
-        for result in self._pipeline.predict(found):
+    def _answer(self, message: Any, found: list[Detections], started: float) -> None:
+        for result in self._results(found):
             if isinstance(result, InPixels):
                 self._predictions.publish(self._write_pixels(result.forecasts, to_header(message)))
                 self._latencies.append(monotonic() - started)
@@ -110,6 +124,24 @@ class PredictorNode:
         self._pipeline.learn(train=False)
         subscribers = (self._detections, self._detections_3d)
         self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
+
+    def _results(self, found: list[Detections]) -> Iterator[Result]:
+        """A message with boxes and positions gets one answer in metres, which has used both."""
+        *boxes, last = found
+        by_boxes: list[Result] = []
+        for each in boxes:
+            for result in self._pipeline.predict(each):
+                if isinstance(result, InMetres):
+                    by_boxes = [result]
+                elif isinstance(result, InPixels):
+                    yield result
+            self._pipeline.learn(train=False)
+        for result in self._pipeline.predict(last):
+            if isinstance(result, InMetres):
+                by_boxes = []
+            elif isinstance(result, People):
+                yield from by_boxes  # the positions were of no use
+            yield result
 
     def _on_camera_info(self, message: Any) -> None:
         self._pipeline.add(to_calibration(message, self._node.settings[GroundSettings].rectified))
@@ -151,6 +183,8 @@ class PredictorNode:
             median, worst = 1000 * np.quantile(self._latencies, (0.5, 1))
             health.values |= {"latency median [ms]": median, "latency worst [ms]": worst}
         has_3d = bool(self._detections_3d.publishers) and not self._detections_3d.silent
+        has_3d = has_3d and not self._one_topic
+        has_3d = has_3d or (self._with_positions and not self._detections.silent)
         source = "3D detections" if has_3d else "boxes" if camera.lens else "none"
         health.values["source of metres"] = source
         if self._detections.silent and not has_3d:

@@ -21,6 +21,11 @@ class Detections:
     rows: np.ndarray | None = None  # (n,) labels that the caller gets back with whoever is kept
     number: int = 0  # of the frame, in a recording
     arrival_ns: int | None = None  # of a ROS message, in which a stamp of zero means "not set"
+    # (n, 3) from a sensor that gives both a box and a position: the row of the box's centre, and
+    # the position's x / z and y / z in optical axes.
+    sights: np.ndarray | None = None
+    y_may_be_up: bool = False  # in those and in `points`, as depthai sends it
+    guesses: int = 0  # boxes that were left out, as the sensor's tracker had only extrapolated them
 
     @classmethod
     def none(cls, stamp_ns: int = 0) -> "Detections":
@@ -45,6 +50,7 @@ class Detections:
             classes=tuple(compress(self.classes, keep)),
             points=None if self.points is None else self.points[keep],
             rows=None if self.rows is None else self.rows[keep],
+            sights=None if self.sights is None else self.sights[keep],
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.people.cameras import Camera, Cameras
 from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 from aol_ros.people.frames import Frame
+from aol_ros.people.locating.agreement import Agreement
 from aol_ros.people.locating.image import follow_in_image
 from aol_ros.people.locating.locator import Locator
 from aol_ros.people.locating.robot import Robot
@@ -36,6 +38,8 @@ class Perception:
         self.tracker_3d = Tracker(detector, notices)
         self.robot = Robot(ground, notices)
         self.locator = Locator(self.table, self.robot, notices)
+        self._agreement = Agreement(notices)
+        self._coasted: set[tuple[int, str]] = set()  # stamps and ids, of the latest boxes
         self._unlocated: tuple[Frame, np.ndarray, Camera, float] | None = None
         self._behind_since: float | None = None
 
@@ -48,6 +52,7 @@ class Perception:
         cameras, robot = self.cameras, self.robot
         camera = cameras.source_of(found, robot.transforms, robot.settings.ignore_frame_id)
         cameras.consider_as_primary(camera, self.table.clock.time)
+        found = self._agreement.boxes(found, camera, cameras.settings)
         frame, self._unlocated = camera.tracker.update(found, camera.size or cameras.size), None
         if not frame.skipped:
             frame = self._enter(frame, camera)
@@ -74,6 +79,10 @@ class Perception:
 
     def locate_points(self, found: Detections) -> bool:
         """The same for 3D detections."""
+        found = self._agreement.points(found, self.cameras.settings)
+        if self._coasted:  # the position that goes with an extrapolated box is no measurement
+            coasting = [(found.stamp_ns, name) in self._coasted for name in found.ids]
+            found = replace(found, scores=np.where(coasting, UNTRUSTED_SCORE, found.scores))
         frame = self.tracker_3d.update(found, None)
         if frame.skipped or (lag := self._catch_up(frame)) > LONGEST_LAG_S:
             return False
@@ -115,8 +124,9 @@ class Perception:
         camera.frame_size = frame.size
         if switched.any():
             self._notices[Notice.ID_SWITCH] += int(switched.sum())
-        if coasting.any():
-            self._notices[Notice.COASTED] += int(coasting.sum())
+        self._coasted = {(found.stamp_ns, name) for name in compress(found.ids, coasting)}
+        if coasting.any() or found.guesses:
+            self._notices[Notice.COASTED] += int(coasting.sum()) + found.guesses
             found = replace(found, scores=np.where(coasting, UNTRUSTED_SCORE, found.scores))
         serials = self.table.rows["serial"][rows]
         frame = replace(frame, detections=found, serials=serials, switched=switched)

@@ -9,7 +9,7 @@ from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.detections import to_detections
 from aol_ros.messages.people import to_boxes
-from aol_ros.messages.types import DETECTIONS, OTHER_DETECTIONS, PEOPLE
+from aol_ros.messages.types import DETECTIONS, PEOPLE, WITH_BOXES
 from aol_ros.nodes.support.detector import NoticeCheck
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
@@ -39,7 +39,7 @@ class PeopleSubscriber:
             "detections",
             self._on_detections,
             depth=DETECTIONS_DEPTH,
-            alternatives=OTHER_DETECTIONS,
+            alternatives=WITH_BOXES,
             wanted=lambda: self._unanswered,
         )
         node.on_parameters_changed(

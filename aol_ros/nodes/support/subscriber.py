@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from aol_ros.common.clock import NS_PER_S, stamp_ns
-from aol_ros.messages.types import typestore
+from aol_ros.messages.types import WITH_MASKS, typestore
 from aol_ros.nodes.settings import NodeSettings
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
@@ -101,7 +101,7 @@ class Subscriber:
         assert self._terms
         self._heard_at, kind = monotonic(), self._terms[0]
         if isinstance(kind, str):
-            if kind == self._usual and len(message) > LARGEST_BYTES:
+            if kind not in WITH_MASKS and len(message) > LARGEST_BYTES:
                 self._oversized.add()
                 return
             message = self._types.deserialize_cdr(message, kind)

@@ -11,7 +11,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.messages.detections import to_detections, to_detections_3d
 from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
-from aol_ros.messages.types import CAMERA_INFO, CAMERA_MOTION, IMAGES, TRANSFORMS
+from aol_ros.messages.types import CAMERA_INFO, CAMERA_MOTION, IMAGES, TRANSFORMS, ZED
 from aol_ros.pipeline import Input
 from aol_ros.recordings.bags import topics as bag_topics
 from aol_ros.recordings.bags.reader import Bag
@@ -39,9 +39,11 @@ class BagRecording:
         if metres:
             self._detections = bag_topics.detections_in_metres(bag, topic)
         else:
-            self._detections = {bag_topics.detections(bag, topic): False}
+            self._detections = {bag_topics.detections(bag, topic): (to_detections,)}
         self.topic = next(iter(self._detections))
-        self._others = bag_topics.transforms(bag, self.topic) if metres or labels else []
+        # A ZED's boxes name the camera's body frame, which only TF ties to its calibration.
+        needs_tf = metres or labels or self.topic in bag.topics(ZED)
+        self._others = bag_topics.transforms(bag, self.topic) if needs_tf else []
         self._others += bag_topics.motion(bag, self.topic) if labels or not metres else []
         self._others += bag_topics.camera_info(bag, self.topic, size)
 
@@ -63,17 +65,17 @@ class BagRecording:
             elif kind in IMAGES:
                 yield from _readable(message)
             else:
-                read = to_detections_3d if self._detections[topic] else to_detections
-                found = read(message, recorded_ns)
+                stamp = stamp_ns(message)
                 # Boxes and depth of one image are one frame.
                 if (
                     topic == latest[0]
-                    or found.stamp_ns > latest[1]
-                    or jumped_back((found.stamp_ns - latest[1]) / NS_PER_S)
+                    or stamp > latest[1]
+                    or jumped_back((stamp - latest[1]) / NS_PER_S)
                 ):
-                    number, latest = number + 1, (topic, found.stamp_ns)
-                yield replace(found, number=number)
-        if self._metres and not (any(self._detections.values()) or calibrated):
+                    number, latest = number + 1, (topic, stamp)
+                for read in self._detections[topic]:
+                    yield replace(read(message, recorded_ns), number=number)
+        if self._metres and not (to_detections_3d in self._detections[self.topic] or calibrated):
             raise InputError(
                 f"{self._bag.path}: metres need 3D detections or a calibrated CameraInfo;"
                 " it has neither"

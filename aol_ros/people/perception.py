@@ -12,7 +12,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.people.cameras import Camera, Cameras
 from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 from aol_ros.people.frames import Frame
-from aol_ros.people.locating.agreement import Agreement
+from aol_ros.people.locating.agreement import AgreementCheck
 from aol_ros.people.locating.image import follow_in_image
 from aol_ros.people.locating.locator import Locator
 from aol_ros.people.locating.robot import Robot
@@ -38,7 +38,7 @@ class Perception:
         self.tracker_3d = Tracker(detector, notices)
         self.robot = Robot(ground, notices)
         self.locator = Locator(self.table, self.robot, notices)
-        self._agreement = Agreement(notices)
+        self._agreement = AgreementCheck(notices)
         self._coasted: set[tuple[int, str]] = set()  # stamps and ids, of the latest boxes
         self._unlocated: tuple[Frame, np.ndarray, Camera, float] | None = None
         self._behind_since: float | None = None

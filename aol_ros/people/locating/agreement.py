@@ -22,7 +22,7 @@ GAIN = 0.1  # of one message, so that a stray position changes nothing
 LARGEST_GAP = 0.5
 
 
-class Agreement:
+class AgreementCheck:
     def __init__(self, notices: Counter[Notice]) -> None:
         self._notices = notices
         self._downward = 0.0  # the evidence that y points down, for a sensor that may send it up

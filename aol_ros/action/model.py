@@ -72,5 +72,5 @@ def likeliest_action(probabilities: np.ndarray, classes: Sequence[str]) -> tuple
 
     For an unfamiliar picture all are equally probable, and the answer is UNDECIDED.
     """
-    best = int(np.where(np.equal(classes, BACKGROUND), -1, probabilities).argmax())
+    best = int(np.where(np.array(classes) == BACKGROUND, -1, probabilities).argmax())
     return classes[best] if np.ptp(probabilities) else UNDECIDED, float(probabilities[best])

@@ -74,7 +74,7 @@ class Trainer:
         truth = np.array([trial.truth for trial in trials for _ in trial.trace])
         losses = _losses(np.vstack([trial.trace for trial in trials]), truth)
         sharpness = float(SHARPNESSES[losses.argmin()])
-        actions = np.not_equal(self.classes, BACKGROUND)
+        actions = np.array(self.classes) != BACKGROUND
         alarms = [
             softmax(sharpness * trial.trace)[:, actions].max()
             for trial in trials

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
-# Humble always checks a message's fields when they are set. Later releases do so only if this is set
-# before the message is imported. The nodes that tests start inherit it.
+# Humble always checks a message's fields when they are set. Later releases do so only if this is
+# set before the message is imported. The nodes that tests start inherit it.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 import pytest

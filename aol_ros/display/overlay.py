@@ -11,8 +11,12 @@ from aol_ros.display.colours import PALETTE, WHITE, Colour, colour_of
 from aol_ros.trajectory.forecasts import Forecasts, ellipse
 from aol_ros.trajectory.windows import AHEAD_S
 
+Rectangle = tuple[int, int, int, int]  # left, top, width and height
+
 INK = (25, 25, 25)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
+LABEL_SIZE, LABEL_ROWS = 0.48, 4
+LEGEND_PX = 28
 SUBPIXEL_BITS = 3
 ELLIPSE_STEP = 9  # one second ahead; an ellipse at every step would hide the picture
 
@@ -43,10 +47,11 @@ def draw_overlay(
         _line(canvas, _corners(now), colour, 1.5 * scale, closed=True)
         _history(canvas, _feet(history), scale)
         _forecast(canvas, _feet(np.vstack([now, future])), colour, scale)
-        text = caption_of(name, captions.get(name))
-        _label(canvas, text, _corners(now)[0], colour, scale)
+    corners = {name: _corners(history[-1])[0] for name, history, *_ in reversed(people)}
+    _labels(canvas, corners, captions, scale)
     if SCENE in captions:
-        _label(canvas, f"scene: {captions[SCENE]}", scale * np.array([10, 60]), WHITE, 1.5 * scale)
+        text, corner = f"scene: {captions[SCENE]}", scale * np.array([10, 60])
+        _label(canvas, text, _place(canvas, text, corner, 1.5 * scale), WHITE, 1.5 * scale)
     _legend(canvas, forecasts, scale)
     return canvas
 
@@ -75,15 +80,49 @@ def _forecast(canvas: np.ndarray, path: np.ndarray, colour: Colour, scale: float
             cv2.circle(canvas, (x, y), radius, ink, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def _label(canvas: np.ndarray, text: str, corner: np.ndarray, colour: Colour, scale: float) -> None:
-    (width, height), _ = cv2.getTextSize(text, FONT, 0.42 * scale, 1)
-    x, y = max(0, round(corner[0]) - 1), max(height + 5, round(corner[1]))
-    cv2.rectangle(canvas, (x, y - height - 5), (x + width + 5, y), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + 3, y - 3), FONT, 0.42 * scale, INK, 1, cv2.LINE_AA)
+def _labels(
+    canvas: np.ndarray, corners: Mapping[str, np.ndarray], captions: Mapping[str, str], scale: float
+) -> None:
+    """The first choose first. A label that would be covered moves up, or else is only the id."""
+    placed: list[tuple[str, Rectangle, Colour]] = []
+    top = round(LEGEND_PX * scale)
+    for name, corner in corners.items():
+        text = caption_of(name, captions.get(name))
+        x, y, width, height = _place(canvas, text, corner, scale)
+        for row in range(LABEL_ROWS):
+            area = x, y - row * (height + 2), width, height
+            if area[1] >= top and not any(_overlap(area, other) for _, other, _ in placed):
+                break
+        else:
+            text = caption_of(name, None)
+            area = _place(canvas, text, np.add(corner, (0, height)), scale)  # inside the box
+        placed.append((text, area, colour_of(name)))
+        _line(canvas, np.array([corner, (corner[0], area[1])]), colour_of(name), scale)
+    for text, area, colour in reversed(placed):
+        _label(canvas, text, area, colour, scale)
+
+
+def _place(canvas: np.ndarray, text: str, corner: np.ndarray, scale: float) -> Rectangle:
+    """Standing on the corner, as far as the image's edges and the legend allow."""
+    (width, height), _ = cv2.getTextSize(text, FONT, LABEL_SIZE * scale, 1)
+    width, height = width + 5, height + 6
+    x = max(0, min(round(corner[0]) - 1, canvas.shape[1] - width))
+    return x, max(round(LEGEND_PX * scale), round(corner[1]) - height), width, height
+
+
+def _overlap(a: Rectangle, b: Rectangle) -> bool:
+    return all(a[i] < b[i] + b[i + 2] and b[i] < a[i] + a[i + 2] for i in (0, 1))
+
+
+def _label(canvas: np.ndarray, text: str, area: Rectangle, colour: Colour, scale: float) -> None:
+    x, y, width, height = area
+    cv2.rectangle(canvas, (x, y), (x + width, y + height), colour, cv2.FILLED)
+    origin = x + 3, y + height - 4
+    cv2.putText(canvas, text, origin, FONT, LABEL_SIZE * scale, INK, 1, cv2.LINE_AA)
 
 
 def _legend(canvas: np.ndarray, forecasts: Forecasts, scale: float) -> None:
-    canvas[: round(28 * scale)] //= 4
+    canvas[: round(LEGEND_PX * scale)] //= 4
 
     def at(*xs: float) -> np.ndarray:
         return scale * np.array([(x, 14) for x in xs])

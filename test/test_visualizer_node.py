@@ -1,14 +1,29 @@
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
-from aol_ros.msg import Action, ActionArray, PredictionArray
+import yaml
+from aol_ros.msg import Action, ActionArray, GroundPredictionArray, PredictionArray
 from cv_bridge import CvBridge
-from rclpy.qos import qos_profile_sensor_data
+from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from robots import Robot
 from ros_helpers import header
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from aol_ros.common.clock import stamp_ns
+from aol_ros.display.colours import colour_of
+from aol_ros.display.overlay import draw_overlay
+from aol_ros.geometry.transforms import TransformBuffer
+from aol_ros.live.harness import serialised
 from aol_ros.messages.predictions import PredictionWriter
+from aol_ros.messages.sensors import to_transforms
 from aol_ros.trajectory.forecasts import Forecasts
 
 BLUE = np.full((240, 320, 3), (120, 0, 0), dtype=np.uint8)
@@ -21,6 +36,8 @@ ANN = Forecasts(
     member=0,
     training_rounds=0,
 )
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+RVIZ = yaml.safe_load((Path(__file__).parents[1] / "config" / "aol.rviz").read_text())
 
 
 def raw(stamp, pixels=BLUE[..., ::-1], encoding="rgb8"):
@@ -105,3 +122,79 @@ def test_nothing_is_decoded_or_drawn_while_nobody_watches(probe):
     viewer.show(broken)
     probe.until(lambda: {"image received", "predictions received"} <= report()[2].keys())
     assert report()[2]["images unreadable"] == "0"
+    for topic in ("tf", "camera_info", "people", "forecast_grid"):  # which only the markers need
+        assert not probe.node.count_subscribers(f"{probe.namespace}/{topic}")
+
+
+def test_no_label_covers_another_on_the_overlay():
+    names = ("1", "7", "8")
+    assert len(set(map(colour_of, names))) == 3
+    boxes = [PATH + np.array([12 * i, 30, 0, 0]) for i in range(3)]
+    group = replace(
+        ANN,
+        ids=names,
+        histories=[each[:6] for each in boxes],
+        futures=np.array([each[6:] for each in boxes]),
+        covariances=ANN.covariances.repeat(3, axis=0),
+    )
+    drawn = draw_overlay(BLUE, group, dict.fromkeys(names, "walking 90%"))[30:98]
+    rows = [
+        set(np.flatnonzero((drawn == colour_of(n)).all(axis=2).sum(axis=1) > 60)) for n in names
+    ]
+    assert all(rows)
+    assert len(set.union(*rows)) == sum(map(len, rows))
+
+
+def test_rviz_finds_the_robot_and_its_view_without_tf_and_then_with_it(probe):
+    robot, transforms, seconds = Robot(), TransformBuffer(), count(1)
+    arrays = probe.listen(MarkerArray, "markers")
+    links = probe.listen(TFMessage, "tf_static", LATCHED)
+    probe.start("node", "visualizer")
+    forecasts = probe.connect(GroundPredictionArray, "ground_predictions")
+    kinds = {"camera_info": CameraInfo, "tf": TFMessage, "tf_static": TFMessage}
+    inputs = {
+        topic: probe.node.create_publisher(kind, topic, LATCHED) for topic, kind in kinds.items()
+    }
+    grids = probe.node.create_publisher(OccupancyGrid, "forecast_grid", LATCHED)
+    grid = OccupancyGrid(data=[0, 0, 0, 0, 90, 0, 0, 0, 0])
+    grid.info.width, grid.info.height, grid.info.resolution = 3, 3, 1.0
+    fixed = RVIZ["Visualization Manager"]["Global Options"]["Fixed Frame"]
+
+    def shown_in(frame, topics, wanted):
+        """The markers by namespace, and the matrix from their frame to RViz's."""
+
+        def arrived():
+            shot = robot.shot(next(seconds), (5, 2, 0))
+            messages = serialised(shot, robot.lens.size)
+            for topic in topics:
+                inputs[topic].publish(messages[topic][1])
+            grid.header = Header(stamp=header(shot.detections.stamp_ns).stamp, frame_id="odom")
+            grids.publish(grid)
+            at = Header(stamp=grid.header.stamp, frame_id=frame)
+            forecasts.publish(GroundPredictionArray(header=at, optical=frame != "odom"))
+            probe.pause(0.1)
+            return arrays and {m.ns for m in arrays[-1].markers} == wanted
+
+        probe.until(arrived)
+        probe.until(lambda: (frame, fixed) in {(t.parent, t.child) for t in received()})
+        for transform in received():
+            transforms.add(transform)
+        first = {m.ns: m for m in reversed(arrays[-1].markers)}
+        return first, transforms.lookup(fixed, frame, 0)
+
+    def received():
+        return [each for message in links for each in to_transforms(message, static=True)]
+
+    def placed(matrix, point):
+        return (matrix @ (point.x, point.y, point.z, 1))[:3]
+
+    parts = {"robot", "camera", "camera_view"}
+    markers, matrix = shown_in(robot.lens.frame, ["camera_info"], parts)
+    assert placed(matrix, markers["camera"].points[0]) == pytest.approx((0, 0, 1))
+    view = np.array([placed(matrix, point) for point in markers["camera_view"].points])
+    assert view[:, 0].min() > 1
+    assert view[:, 2] == pytest.approx(0, abs=0.05)
+
+    markers, matrix = shown_in("odom", kinds, parts | {"costs"})
+    assert placed(matrix, markers["camera"].points[0]) == pytest.approx((5, 2, 1.2))
+    assert placed(matrix, markers["robot"].pose.position)[:2] == pytest.approx((5, 2))

@@ -14,7 +14,7 @@ PALETTE = (
     (210, 245, 80),
     (110, 110, 255),
 )
-WHITE = (255, 255, 255)
+WHITE, GREY = (255, 255, 255), (170, 170, 170)
 
 
 def colour_of(name: str) -> Colour:

@@ -6,26 +6,21 @@ from typing import Any
 from cv_bridge import CvBridge
 from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 from sensor_msgs.msg import Image
-from visualization_msgs.msg import MarkerArray
 
 from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.messages.actions import to_captions
-from aol_ros.messages.ground_predictions import to_ground_forecasts
-from aol_ros.messages.markers import Markers
-from aol_ros.messages.people import to_statures
-from aol_ros.messages.predictions import to_forecasts, to_header
-from aol_ros.messages.types import PEOPLE
+from aol_ros.messages.predictions import to_forecasts
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.settings import VisualizerSettings
 from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.nodes.support.markers import MarkerPublisher
 from aol_ros.nodes.support.subscriber import Subscriber
 
 IMAGES, PREDICTIONS = 0, 1
 LABEL_LIFETIME_NS = NS_PER_S
-MARKER_PERIOD_NS = NS_PER_S // 11  # markers are slow to build, and the eye needs no more
 
 
 class VisualizerNode:
@@ -34,17 +29,11 @@ class VisualizerNode:
         self._bridge = CvBridge()
         self._unpaired = [0, 0]  # messages from each source since the last pair
         self._start_pairing()
-        self._to_markers, self._marked_ns = Markers(), 0
         self._actions = ActionArray()
-        self._statures: dict[str, float] = {}
 
         self._overlay = node.advertise(Image, "overlay", 5)
-        self._markers = node.advertise(MarkerArray, "markers")
         Subscriber(node, ActionArray, "actions", self._on_actions)
-        Subscriber(
-            node, PEOPLE, "people", self._on_people, wanted=self._markers.get_subscription_count
-        )
-        Subscriber(node, "aol_ros/msg/GroundPredictionArray", "ground_predictions", self._mark)
+        MarkerPublisher(node, self._captions)
         Subscriber(
             node, PredictionArray, "predictions", partial(self._add, PREDICTIONS), required=True
         )
@@ -55,20 +44,10 @@ class VisualizerNode:
     def _on_actions(self, message: ActionArray) -> None:
         self._actions = message
 
-    def _on_people(self, message: Any) -> None:
-        self._statures = to_statures(message)
-
     def _captions(self, message: Any) -> dict[str, str]:
         """Labels lag behind, and the picture does not wait for them."""
         fresh = abs(stamp_ns(message) - stamp_ns(self._actions)) < LABEL_LIFETIME_NS
         return to_captions(self._actions) if fresh else {}
-
-    def _mark(self, message: Any) -> None:
-        due = abs(stamp_ns(message) - self._marked_ns) >= MARKER_PERIOD_NS
-        if due and self._markers.get_subscription_count():
-            self._marked_ns = stamp_ns(message)
-            scene = *to_ground_forecasts(message), self._captions(message), self._statures
-            self._markers.publish(self._to_markers(*scene, to_header(message)))
 
     def _start_pairing(self) -> None:
         settings = self._node.settings[VisualizerSettings]

@@ -1,6 +1,7 @@
 """Lifecycle, parameters, diagnostics and services, through a real predictor."""
 
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -180,3 +181,26 @@ def test_an_installed_script_runs_under_the_active_python_and_names_it(
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     assert probe.run(DETECTORS.parents[1] / "scripts" / "predictor").wait(60) == 1
     assert f"{Path(sys.executable).parent}/python3 cannot import torch" in probe.log
+
+
+def test_a_node_stops_even_if_its_interrupt_is_turned_into_another_error(probe, tmp_path):
+    (script := tmp_path / "garbled.py").write_text(
+        """
+import signal, sys
+from rclpy.executors import SingleThreadedExecutor
+from aol_ros.cli.main import main
+
+def garbled(*_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise RuntimeError("Unable to convert call argument to Python object") from None
+
+SingleThreadedExecutor.spin_once = garbled
+sys.exit(main(["node", "camera_motion", "--ros-args", "-r", "__ns:=" + sys.argv[1]]))
+"""
+    )
+    done = subprocess.run(
+        [sys.executable, script, probe.namespace], capture_output=True, timeout=60
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (0, False)

@@ -1,5 +1,6 @@
 """Starts and stops rclpy."""
 
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -31,11 +32,20 @@ def spin(node: ManagedNode) -> None:
     executor.add_node(node)
     try:
         node.start()
-        while True:
+        while not _interrupted():
             try:
                 executor.spin_once()
             except Exception as error:
-                node.fail("A callback", error)
+                if not _interrupted():
+                    node.fail("A callback", error)
     finally:
         node.release()
         node.destroy_node()
+
+
+def _interrupted() -> bool:
+    """rclpy's C code can turn a KeyboardInterrupt into another error, so that alone cannot tell.
+
+    The `aol` command ignores every signal after the first, which does.
+    """
+    return signal.getsignal(signal.SIGTERM) is signal.SIG_IGN

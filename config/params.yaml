@@ -40,16 +40,18 @@
     person_height: 1.75
     # Of a person in the cloud and the grid [m]; 0.05 to 2
     person_radius: 0.3
+    # The grid's costs reach farther from people by this [m]; 0 to 5
+    robot_radius: 0.25
     # How far ahead the cloud reaches [s]; 0 to 4.8
     cloud_horizon: 1.0
     # A future that is less likely is left out of the cloud; 0 to 1
     cloud_probability: 0.1
     # How far ahead the grid reaches [s]; 0 to 4.8
-    grid_horizon: 3.0
+    grid_horizon: 4.8
     # The side of a cell [m]; 0.02 to 1
     grid_resolution: 0.1
-    # Along each side, around the camera; 10 to 1000
-    grid_cells: 120
+    # Along each side, around the robot; 10 to 1000
+    grid_cells: 160
     # motion, lstm, fpl, or your own as module:Class
     network: "motion"
     # File from `aol train trajectory`; empty for the shipped weights

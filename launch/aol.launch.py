@@ -14,10 +14,10 @@ from aol_ros.nodes.support.dds import PROFILE_VARIABLES, profile_variable
 NODES = ("predictor", "camera_motion", "features", "action", "visualizer")
 SWITCHES = {"features": "label_actions", "action": "label_actions"}
 INPUTS = {
-    "detections": "vision_msgs/Detection2DArray or yolo_msgs/DetectionArray",
+    "detections": "vision_msgs/Detection2DArray, or another detector's message",
     "image": "sensor_msgs/Image; <image>/compressed is read when that is all there is",
     "camera_info": "sensor_msgs/CameraInfo, for the image's size and for metres",
-    "detections_3d": "vision_msgs/Detection3DArray or yolo_msgs/DetectionArray, if there is depth",
+    "detections_3d": "vision_msgs/Detection3DArray, or yolo_ros's or a ZED's, if there is depth",
 }
 OUTPUTS = {
     "people": "aol_ros/PersonArray",

@@ -39,14 +39,14 @@ float32 var_z
 # Their standing height in metres. NaN until their head and feet have been seen together.
 float32 height
 
-# From how high their head is now. It is unknown while `height` is.
+# From how high their head is now. While `height` is NaN, it may rest on an assumed one.
 uint8 UNKNOWN=0
 uint8 UPRIGHT=1
 uint8 LOWERED=2  # sitting, crouching or bending
 uint8 DOWN=3
 uint8 posture
 
-# The height of their head now, as a share of `height`. NaN while that is.
+# The height of their head now, as a share of `height`. NaN while there is none to assume.
 float32 head_level
 
 # Their unfiltered position, less all that is not their own motion: corrections of the range, and

@@ -131,6 +131,43 @@ def test_ablations_leaves_out_each_ingredient_in_turn(printed, data, tmp_path):
     assert len({mean for mean, _ in rows.values()}) > 3
 
 
+@covers("navigation")
+def test_navigation_sets_each_method_beside_the_baselines_and_draws_them(printed, tmp_path):
+    write_rows(tmp_path / "places.csv", [("name,tracks,fps",), ("unused,none.txt,10",)])
+    rows = ((10 * step, 1, 4 * np.sin(step / 8), 0) for step in range(400))
+    write_rows(tmp_path / "eth_ucy" / "biwi_eth.txt", rows, "\t")
+    options = "--episodes", 3, "--methods", "frozen", "blind", "present", "--jobs", 1
+    picture = tmp_path / "result.png"
+    text = printed("navigation", *options, "--picture", picture, folder=tmp_path)
+    assert re.findall(r"(.*): (\d) episodes", text) == [
+        *(("All", "3"), ("Real crowds", "2"), ("Simulated crowds", "1"))
+    ]
+    lines = text.splitlines()
+    assert [line[:34].strip() for line in lines[2:7]] == [
+        *("Blind", "Present positions", "Grid and cloud, frozen"),
+        *("As a share of: Present positions", "Grid and cloud, frozen"),
+    ]
+    blind, present, frozen, shares = (
+        np.array(re.findall(NUMBER, lines[n][34:]), float).reshape(-1, 3) for n in (2, 3, 4, 6)
+    )
+    assert blind[3] == pytest.approx(8.2, abs=0.2)
+    assert frozen[2, 0] < blind[2, 0]
+    assert shares[3, 0] == pytest.approx(frozen[3, 0] / present[3, 0], abs=0.01)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    tuned = printed(
+        "navigation",
+        "--tune",
+        "--episodes",
+        1,
+        "--methods",
+        "present",
+        "--jobs",
+        1,
+        folder=tmp_path,
+    )
+    assert len({line[34:] for line in tuned.splitlines()[1:]}) == 6
+
+
 @covers("returns")
 def test_returns_scores_the_pool_over_the_master_in_both_places(printed, shorten, data, tmp_path):
     shorten("cli.benchmark.returns", PAIRS=[("bahnhof_gt", "night_ocsort")], AFTER_RETURN_S=2.5)

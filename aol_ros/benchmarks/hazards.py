@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
+from aol_ros.obstacles.cloud import RING, outline_points
 from aol_ros.obstacles.settings import ObstacleSettings
-from aol_ros.obstacles.shapes import RING, outline_points
 from aol_ros.pipeline import InMetres, Pipeline
 from aol_ros.simulation.encounters import Encounter, Walker
 
@@ -25,7 +25,9 @@ def score_encounter(scene: Encounter, pipeline: Pipeline) -> Counter[str]:
     for time, inputs, detected in scene.moments():
         *_, (people, forecasts) = pipeline.run(inputs, InMetres)
         assert people.ground
-        cloud = outline_points(people.positions[people.located], forecasts, ObstacleSettings())
+        assert people.ground
+        present = people.positions[people.located]
+        cloud = outline_points(present, forecasts, ObstacleSettings(), people.ground)
         centres = cloud[cloud[:, 2] == 0, :2].reshape(-1, len(RING), 2).mean(axis=1)
         robot = scene.robot(time).shift
         shown = scene.frame(people.ground.frame, time).move(centres) @ (1, 1j) - robot

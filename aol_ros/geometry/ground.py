@@ -15,7 +15,8 @@ class Ground:
     frame: str = ""
     optical: bool = False  # if true, x is right, y down and z forward; otherwise z is up
     level: float = 0.0  # the plane's height in the frame
-    centre: tuple[float, float] = (0.0, 0.0)  # the camera's position in the plane
+    centre: tuple[float, float] = (0.0, 0.0)  # the robot's position in the plane, or the camera's
+    velocity: complex = 0j  # of that point, as x + iy; 0 without odometry
 
     @property
     def axes(self) -> np.ndarray:

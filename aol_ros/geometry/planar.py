@@ -33,6 +33,13 @@ class PlanarPose(NamedTuple):
     def rotation(self) -> np.ndarray:
         return np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
 
+    @property
+    def matrix(self) -> np.ndarray:
+        """As a (4, 4) transform."""
+        matrix = np.eye(4)
+        matrix[:2, :2], matrix[:2, 3] = self.rotation, self.origin
+        return matrix
+
     def move(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 2), from this frame to the other."""
         return points @ self.rotation.T + self.origin

@@ -32,8 +32,8 @@ from aol_ros.nodes.support.grid import GridPublisher
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
 from aol_ros.nodes.support.training import BackgroundTraining
+from aol_ros.obstacles.cloud import outline_points
 from aol_ros.obstacles.settings import ObstacleSettings
-from aol_ros.obstacles.shapes import outline_points
 from aol_ros.people.detections import Detections
 from aol_ros.people.people import People
 from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
@@ -163,13 +163,11 @@ class PredictorNode:
         self._ground_predictions.publish(self._write_metres(forecasts, ground, header))
         # An empty cloud is sent too, for the collision monitor stops the robot without one.
         if self._cloud.get_subscription_count():
-            present, settings = (
-                people.positions[people.located],
-                self._node.settings[ObstacleSettings],
+            present = people.positions[people.located]
+            points = outline_points(
+                present, forecasts, self._node.settings[ObstacleSettings], ground
             )
-            self._cloud.publish(
-                to_cloud(outline_points(present, forecasts, settings), ground, header)
-            )
+            self._cloud.publish(to_cloud(points, ground, header))
         self._grid.publish(people.stamp_ns, ground, forecasts, header)
 
     @property

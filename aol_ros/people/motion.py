@@ -7,7 +7,7 @@ FIRST_SPEED = 1.5  # m/s, the standard deviation of the velocity of someone seen
 
 
 def predict(
-    states: np.ndarray, covariances: np.ndarray, step: float
+    states: np.ndarray, covariances: np.ndarray, step: float, wander: float = ACCELERATION_NOISE
 ) -> tuple[np.ndarray, np.ndarray]:
     transition = np.eye(4) + step * np.eye(4, k=2)
     noise = np.diag([step**3 / 3] * 2 + [step] * 2) + step**2 / 2 * (
@@ -15,7 +15,7 @@ def predict(
     )
     return (
         states @ transition.T,
-        transition @ covariances @ transition.T + ACCELERATION_NOISE * noise,
+        transition @ covariances @ transition.T + wander * noise,
     )
 
 
@@ -41,12 +41,15 @@ def decouple(people: np.ndarray, rows: np.ndarray, rays: np.ndarray) -> None:
 
 
 def extrapolate(
-    states: np.ndarray, covariances: np.ndarray, times: np.ndarray
+    states: np.ndarray,
+    covariances: np.ndarray,
+    times: np.ndarray,
+    wander: float = ACCELERATION_NOISE,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions (n, times, 2) and their covariances (n, times, 2, 2)."""
     maps = np.eye(2, 4) + times[:, None, None] * np.eye(2, 4, k=2)
     spreads = maps @ covariances[:, None] @ maps.swapaxes(1, 2)
-    noise = ACCELERATION_NOISE * times[:, None, None] ** 3 / 3 * np.eye(2)
+    noise = wander * times[:, None, None] ** 3 / 3 * np.eye(2)
     return (maps @ states[:, None, :, None])[..., 0], spreads + noise
 
 

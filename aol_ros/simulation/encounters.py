@@ -104,9 +104,9 @@ class Encounter:
         for time in np.arange(0, SECONDS, 1 / self.fps):
             while ticks and ticks[0] <= time + 0.01:
                 tick = ticks.pop(0)
-                pose = _matrix(self.odometry_error(tick) @ self.robot(tick))
+                pose = (self.odometry_error(tick) @ self.robot(tick)).matrix
                 inputs.append(Transform.of(_stamp(tick), FIXED, BASE, pose))
-            to_camera = np.linalg.inv(_matrix(self.robot(time)) @ self.mount)
+            to_camera = np.linalg.inv(self.robot(time).matrix @ self.mount)
             ids, boxes, points, factors = [], [], [], []
             for walker in (each for each in self.walkers if each.detected(time)):
                 kept = np.exp(-1 / self.fps / 0.2)  # a detector errs alike for a while
@@ -261,9 +261,3 @@ def _go_wrong(scene: Encounter, walker: Walker, at: float) -> None:
 
 def _stamp(time: float) -> int:
     return START_NS + round(time * NS_PER_S)
-
-
-def _matrix(pose: PlanarPose) -> np.ndarray:
-    matrix = np.eye(4)
-    matrix[:2, :2], matrix[:2, 3] = pose.rotation, pose.origin
-    return matrix

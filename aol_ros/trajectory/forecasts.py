@@ -52,6 +52,11 @@ class Forecasts:
         return cls((), [], points, covariances, member=0, training_rounds=0)
 
     @property
+    def present(self) -> np.ndarray:
+        """(n, 2) the positions that the forecasts start from."""
+        return np.reshape([history[-1, :2] for history in self.histories], (-1, 2))
+
+    @property
     def modes(self) -> Modes:
         return self.several or Modes.only(self.futures[..., :2], self.covariances)
 

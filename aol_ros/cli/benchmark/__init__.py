@@ -16,6 +16,7 @@ COMMANDS = {
     "eth-ucy": "forecasts in metres, leaving one scene out",
     "kitti": "from boxes to metres, against 3D labels",
     "hazards": "how often someone close by is missing or misplaced, in simulated scenes",
+    "navigation": "a robot crosses crowds with the forecasts, and with plainer inputs",
     "presence": "who of the people nearby is in the output, given real detections",
     "live": "one stream with its video through the nodes",
     "speed": "latency, throughput and footprint, each beside the plain way",

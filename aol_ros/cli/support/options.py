@@ -14,6 +14,12 @@ def positive(text: str) -> float:
     return float(text)
 
 
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError(f"{text} is not a whole number of 1 or more")
+    return int(text)
+
+
 def fraction(text: str) -> float:
     if not 0 < float(text) <= 1:
         raise ArgumentTypeError(f"{text} is not a fraction above 0 and up to 1")

@@ -33,7 +33,7 @@ def draw_robot(canvas: MarkerCanvas, view: RobotView, ground: Ground, has_odomet
             canvas.text(("robot", 2), "no odometry", behind, 0.3, rgba(AMBER, 1))
     for number, (place, corners, seen) in enumerate(view.cameras):
         frustum = np.vstack([place, place + FRUSTUM_M * corners])[FRUSTUM_EDGES]
-        mast = [place, (*place[:2], ground.level)]
+        mast = np.array([place, (*place[:2], ground.level)])
         edges = np.vstack([frustum, mast]) @ ground.axes.T
         canvas.line(("camera", number), edges, 0.02, rgba(SKY, 1), Marker.LINE_LIST)
         # Under the grid and the ellipses, which say more.

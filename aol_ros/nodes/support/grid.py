@@ -11,8 +11,8 @@ from aol_ros.common.clock import NS_PER_S
 from aol_ros.geometry.ground import Ground
 from aol_ros.messages.obstacles import to_grid
 from aol_ros.nodes.support.lifecycle import ManagedNode
+from aol_ros.obstacles.costs import cost_grid, place_grid
 from aol_ros.obstacles.settings import ObstacleSettings
-from aol_ros.obstacles.shapes import occupancy
 from aol_ros.people.settings import GroundSettings
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -24,15 +24,18 @@ class GridPublisher:
     def __init__(self, node: ManagedNode, topic: str) -> None:
         self._node = node
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._grid = node.advertise(OccupancyGrid, topic, latched)
+        # Before Kilted, a costmap looks for a relative topic in its own namespace. With the grid
+        # there too, one Nav2 file suits every release, and a robot in any namespace.
+        topics = topic, f"local_costmap/{topic}"
+        self._publishers = [node.advertise(OccupancyGrid, name, latched) for name in topics]
         self._grid_stamp_ns = 0
-        self._corner = np.zeros(2)
+        self._corner = place_grid(None, (0, 0), node.settings[ObstacleSettings])
         self._drawn_at: float | None = 0.0  # None while the grid is blank
         node.add_periodic_task(self._expire_grid)
 
     @property
     def wanted(self) -> bool:
-        return bool(self._grid.get_subscription_count())
+        return any(publisher.get_subscription_count() for publisher in self._publishers)
 
     def publish(self, stamp_ns: int, ground: Ground, forecasts: Forecasts, header: Header) -> None:
         settings = self._node.settings[ObstacleSettings]
@@ -40,8 +43,8 @@ class GridPublisher:
         due = not 0 < abs(stamp_ns - self._grid_stamp_ns) < GRID_PERIOD_NS
         # Nav2 takes a grid to lie in its frame's x and y.
         if due and not ground.optical and self.wanted:
-            cells, self._corner = occupancy(forecasts, ground.centre, settings)
-            self._grid.publish(to_grid(cells, self._corner, ground.level, settings, header))
+            self._corner = place_grid(self._corner, ground.centre, settings)
+            self._send(cost_grid(forecasts, self._corner, settings), ground.level, header)
             self._grid_stamp_ns, self._drawn_at = stamp_ns, monotonic()
 
     def _expire_grid(self) -> None:
@@ -51,7 +54,11 @@ class GridPublisher:
         if not self._node.active or monotonic() - self._drawn_at > GRID_LIFETIME_S:
             frame = self._node.settings[GroundSettings].fixed_frame.lstrip("/")
             header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
-            settings = self._node.settings[ObstacleSettings]
-            blank = np.zeros((settings.grid_cells,) * 2, dtype=np.int8)
-            self._grid.publish(to_grid(blank, self._corner, 0.0, settings, header))
+            cells = self._node.settings[ObstacleSettings].grid_cells
+            self._send(np.zeros((cells, cells), dtype=np.int8), 0.0, header)
             self._drawn_at = None
+
+    def _send(self, cells: np.ndarray, level: float, header: Header) -> None:
+        grid = to_grid(cells, self._corner, level, self._node.settings[ObstacleSettings], header)
+        for publisher in self._publishers:
+            publisher.publish(grid)

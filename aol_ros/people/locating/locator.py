@@ -80,7 +80,7 @@ class Locator:
         ranger.terrain.predict(elapsed, abs(moved.shift) / NEW_GROUND_M + abs(moved.turn - 1))
         ranger.learn(people, seen, places, table.rows["slot"][own], elapsed)
         table.rows[rows] = people
-        if robot.ground is mounting.ground:
+        if robot.ground and robot.followed is mounting:
             robot.ground = replace(robot.ground, level=robot.ground.level - ranger.terrain.offset)
 
         # The others were missed, unless a depth shows them.

@@ -1,6 +1,7 @@
 """Where the robot and its sensors are at each message's stamp, and which frame answers are in."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Robot:
         self.settings, self._notices = settings, notices
         self.transforms, self.ego = TransformBuffer(), EgoMotion()
         self.ground: Ground | None = None  # where the answers are given
+        self.followed: Mounting | None = None  # which gave that
         self.lost: str | None = None  # that frame, while TF does not lead to the fixed one
         self.known = False  # it is not if all positions are in the fixed frame, with no TF
         self._anchor: tuple[str, bool] | None = None  # the sensor that stands in for a base frame
@@ -67,12 +69,14 @@ class Robot:
             gaps = gaps[:, gaps.min(axis=0) < FIT_M + FIT_SHARE * ranges]
             return bool(np.median(gaps[0] - gaps[1]) < 0) if gaps.size else None
 
-        self.ground, self.known = mounting.ground, mounting.on_robot
+        self.known = mounting.on_robot
         self.lost = None if mounting.odometry else mounting.ground.frame
         if self.lost is not None:
             self._notices[Notice.NO_TF] += 1
         if jumped := self.ego.update(time, mounting.odometry, mounting.ground.frame, judge):
             self._notices[Notice.ODOMETRY_JUMP] += 1
+        velocity = self.ego.velocity * self.placement.turn if mounting.odometry else 0j
+        self.ground, self.followed = replace(mounting.ground, velocity=velocity), mounting
         return jumped
 
     def track_points(

@@ -27,12 +27,12 @@ local_costmap:
 controller_server:
   ros__parameters:
     FollowPath:  # MPPI. With its stock weights, it keeps to the path and drives through the costs
-      wz_std: 0.8
+      wz_std: 1.5
       temperature: 0.1
       CostCritic:
         cost_weight: 14.0
       PathAlignCritic:
-        cost_weight: 2.0
+        cost_weight: 1.0
 
 collision_monitor:
   ros__parameters:

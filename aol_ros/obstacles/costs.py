@@ -9,7 +9,9 @@ from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.ground.windows import AHEAD_S
 
 HIGHEST_COST = 90  # Nav2 reads 100 as lethal and, from Lyrical on, 99 as a collision
-BODY_SPREAD = 0.6  # of the distance at which a person and the robot touch
+# Of the distance at which a person and the robot touch. At 0.8, Nav2 will not pass between two
+# people who stand 1.2 m apart.
+BODY_SPREAD = 0.6
 FADING_S = 4.0  # the time constant with which later steps count for less
 LEAST_RISK = 0.005  # cells where no future brings more are not computed
 STEPS_AT_ONCE = 9

@@ -33,14 +33,14 @@ class Approach:
 
 APPROACHES = {
     "blind": Approach("Blind", Source.NOTHING, 0, 0.4),
-    "present": Approach("Present positions", Source.PRESENT, 5, 0.8),
-    "kalman": Approach("Kalman filter, as grid and cloud", Source.KALMAN, 10, 0.4),
-    "frozen": Approach("Grid and cloud, frozen", Source.FROZEN, 10, 0.4),
-    "learning": Approach("Grid and cloud, learning", Source.LEARNING, 10, 0.4),
-    "kalman-timed": Approach("Kalman filter, timed", Source.KALMAN, 20, 0.4, True),
-    "timed": Approach("Timed futures, learning", Source.LEARNING, 20, 0.4, True),
-    "oracle-seen": Approach("Oracle: true future of those seen", Source.TRUTH_SEEN, 20, 0.4, True),
-    "oracle": Approach("Oracle: true future of everyone", Source.TRUTH, 20, 0.4, True),
+    "present": Approach("Present positions", Source.PRESENT, 2, 0.55),
+    "kalman": Approach("Kalman filter, as grid and cloud", Source.KALMAN, 10, 0.44),
+    "frozen": Approach("Grid and cloud, frozen", Source.FROZEN, 10, 0.33),
+    "learning": Approach("Grid and cloud, learning", Source.LEARNING, 10, 0.33),
+    "kalman-timed": Approach("Kalman filter, timed", Source.KALMAN, 18, 0.44, True),
+    "timed": Approach("Timed futures, learning", Source.LEARNING, 12, 0.44, True),
+    "oracle-seen": Approach("Oracle: true future of those seen", Source.TRUTH_SEEN, 12, 0.44, True),
+    "oracle": Approach("Oracle: true future of everyone", Source.TRUTH, 12, 0.44, True),
 }
 # Each gets as many trials: every pair of these cautions and spreads.
 TRIALS = {

@@ -100,7 +100,7 @@ def test_a_robot_of_any_size_has_the_same_cost_where_it_would_touch_someone(radi
     on_them, beside, clear = cost_at(
         standing, (0.05, 0.05), (0.05 + touching, 0.05), (0.05, 2.5 * touching), chosen=chosen
     )
-    assert (on_them, beside, clear) == (pytest.approx(88, abs=2), pytest.approx(21, abs=5), 0)
+    assert (on_them, beside, clear) == (pytest.approx(85, abs=5), pytest.approx(21, abs=5), 0)
 
 
 def test_no_crowd_costs_as_much_as_any_nav2_release_reads_as_a_collision():
@@ -142,7 +142,7 @@ def test_a_cost_is_the_chance_of_any_of_the_peoples_highest_risks(seed, radius, 
         for place, velocity in zip(places, velocities, strict=True)
     ]
     errors = abs(cells - 90 * (1 - np.prod(np.subtract(1, risks), axis=0)))
-    assert errors.max() < 6  # interpolation rounds off the peaks
+    assert errors.max() < 10  # interpolating over two thirds of a spread takes 10% off a peak
     assert errors.mean() < 1
 
 

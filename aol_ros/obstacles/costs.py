@@ -42,7 +42,7 @@ def cost_grid(forecasts: Forecasts, corner: np.ndarray, settings: ObstacleSettin
     """
     cell, spread = settings.grid_resolution, body_spread(settings)
     # Risks are smooth, so they are computed for every few cells and interpolated.
-    nodes, to_cells = _lattice(settings.grid_cells, max(1, int(spread / 2 / cell)))
+    nodes, to_cells = _lattice(settings.grid_cells, max(1, round(spread / 2 / cell)))
     places = forecasts.present
     peaks, paths, spreads = risk_bumps(forecasts, settings)
     paths = paths - places[:, None, None]  # small numbers keep their precision in 32 bits
@@ -61,10 +61,8 @@ def cost_grid(forecasts: Forecasts, corner: np.ndarray, settings: ObstacleSettin
         risk, modes = np.zeros_like(clear), peaks[person, :, 0] > LEAST_RISK
         for first, (left, bottom, right, top) in zip(firsts, boxes[person].tolist(), strict=True):
             if left < right and bottom < top:
-                part, box = (
-                    exponents[person, modes, first:][:, :STEPS_AT_ONCE],
-                    risk[bottom:top, left:right],
-                )
+                part = exponents[person, modes, first : first + STEPS_AT_ONCE]
+                box = risk[bottom:top, left:right]
                 np.maximum(box, _highest_sum(part, x[left:right], y[bottom:top, None]), out=box)
         clear *= 1 - np.minimum(risk, 1)
     return (HIGHEST_COST * (to_cells @ (1 - clear) @ to_cells.T)).round().astype(np.int8)

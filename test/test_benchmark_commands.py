@@ -2,10 +2,13 @@
 
 import re
 import signal
+import subprocess
+import sys
 from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
@@ -154,6 +157,10 @@ def test_navigation_sets_each_method_beside_the_baselines_and_draws_them(printed
     assert frozen[2, 0] < blind[2, 0]
     assert shares[3, 0] == pytest.approx(frozen[3, 0] / present[3, 0], abs=0.01)
     assert picture.read_bytes().startswith(b"\x89PNG")
+    # The installed script, for worker processes start by importing it.
+    script = sys.executable, Path(__file__).parents[1] / "scripts" / "aol", "benchmark"
+    words = *script, "navigation", "--data", tmp_path, *options[:-1], 2
+    assert subprocess.check_output([*map(str, words)], text=True, timeout=300) == text
     tuned = printed(
         "navigation",
         "--tune",

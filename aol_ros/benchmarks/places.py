@@ -1,7 +1,7 @@
 """Scores forecasts in metres against what the tracks did next, beside the best straight line."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -114,17 +114,22 @@ def reliability(scores: Iterable[PlaceScore]) -> list[tuple[int, float, float]]:
     return [(int(rows.sum()), given[rows].mean(), hits[rows].mean()) for rows in bins]
 
 
-def listed_places(data: Path) -> dict[str, PositionRecording]:
+def listed_places(data: Path, only: Container[str] | None = None) -> dict[str, PositionRecording]:
     with read_table(data / "places.csv", "name", "tracks", "fps") as rows:
         return {
             row["name"]: PositionRecording.read(data / row["tracks"], float(row["fps"]))
             for row in rows
+            if only is None or row["name"] in only
         }
+
+
+def read_eth(data: Path) -> PositionRecording:
+    return PositionRecording.read(data / "eth_ucy/biwi_eth.txt", FRAME_STEP / PERIOD_S)
 
 
 def held_out_places(data: Path) -> dict[str, PositionRecording]:
     """Tracks in metres that had no part in pretraining or in choosing the forecaster's defaults."""
-    places = {"eth": PositionRecording.read(data / "eth_ucy/biwi_eth.txt", FRAME_STEP / PERIOD_S)}
+    places = {"eth": read_eth(data)}
     for name in HELD_OUT_DRIVES:
         folder, frames = data / "kitti" / name, defaultdict(list)
         drive = KittiDrive(folder / "oxts.txt", folder / "calib.txt")

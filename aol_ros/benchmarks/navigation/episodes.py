@@ -16,10 +16,8 @@ from aol_ros.benchmarks.navigation.crowds import (
     YieldingCrowd,
 )
 from aol_ros.benchmarks.navigation.robot import TOP_SPEED
+from aol_ros.benchmarks.places import listed_places, read_eth
 from aol_ros.common.errors import InputError
-from aol_ros.recordings.position_rows import PositionRecording
-from aol_ros.recordings.tables import read_table
-from aol_ros.recordings.walks import FRAME_STEP, PERIOD_S
 
 # The others in places.csv are fragments of two seconds, which nobody can drive through.
 PLACES = ("hotel", "crossroads", "campus", "forum")
@@ -51,13 +49,8 @@ Shift = list[Episode]
 
 def read_tracks(data: Path) -> dict[str, RecordedTracks]:
     """Real crowds that no shipped weights were trained on."""
-    with read_table(data / "places.csv", "name", "tracks", "fps") as rows:
-        files = {r["name"]: (r["tracks"], float(r["fps"])) for r in rows if r["name"] in PLACES}
-    files["eth"] = "eth_ucy/biwi_eth.txt", FRAME_STEP / PERIOD_S
-    return {
-        name: RecordedTracks(PositionRecording.read(data / path, fps))
-        for name, (path, fps) in files.items()
-    }
+    recordings = listed_places(data, PLACES) | {"eth": read_eth(data)}
+    return {name: RecordedTracks(recording) for name, recording in recordings.items()}
 
 
 def plan_shifts(

@@ -69,7 +69,7 @@ class PeopleMarkers:
         raised = replace(ground, level=ground.level + RAISED_M)
         modes, ahead = forecasts.modes, raised.lift(forecasts.futures[:, 1::2])
         paths = raised.lift(modes.paths[:, :, FUTURE_STEPS])
-        places = np.array([history[-1] for history in forecasts.histories])
+        places = forecasts.present
         # Where text would overlap, those who are seen and near the robot keep theirs.
         captioned, noted = Spacing(CAPTIONS_APART_M), Spacing(ODDS_APART_M, raised.lift(places))
         for row in np.lexsort([np.linalg.norm(places - robot, axis=1), ghosts]).tolist():

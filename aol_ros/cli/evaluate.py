@@ -39,7 +39,10 @@ def run(options: Namespace) -> None:
             if comparison := compare(str(path), frames, network, settings, show_pass):
                 comparisons.append(comparison)
             else:
-                causes = ["nobody is tracked for the 2 s that a score needs", *remarks(pipeline)]
+                causes = [
+                    "nobody is tracked for the 2 s that a score needs",
+                    *remarks(recording, pipeline),
+                ]
                 too_short.append(f"{path}: {'; '.join(causes)}")
         if not comparisons:
             raise InputError(too_short[0])

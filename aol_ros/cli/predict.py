@@ -10,6 +10,7 @@ from aol_ros.cli.support.recordings import (
     add_recordings,
     make_pipeline,
     open_recordings,
+    print_remarks,
     progress_through,
     remarks,
 )
@@ -61,11 +62,10 @@ def run(options: Namespace) -> None:
             count = write_ground_forecasts(draft, in_metres, options.modes)
         else:
             count = write_forecasts(draft, (each for each in results if isinstance(each, InPixels)))
-        notices = remarks(pipeline, options.ground)
+        notices = remarks(recording, pipeline, options.ground)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
     if pipeline.forecasters[space].only_unsure and not settings.frozen:
         notices.append("nothing was learned: every detection scores less than min_confidence")
-    for notice in notices:
-        print(f"{path}: {notice}", file=sys.stderr)
+    print_remarks(path, notices)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)

@@ -43,6 +43,7 @@ class MotRecording:
             missing = "--fps F" * (fps is None) + " --size WxH" * (size is None)
             raise InputError(f"{path}: a MOT file needs {missing.strip()}")
         self.fps, self.size, self._video = checked_fps(path, fps), size, video
+        self.remarks: list[str] = []
         self._first = min(1, int(self._rows[0, 0]))
 
     def __len__(self) -> int:

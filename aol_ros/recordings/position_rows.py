@@ -29,6 +29,7 @@ class PositionRecording:
     frames: dict[int, list[Row]]
     fps: float
     frame_id: str = GroundSettings.fixed_frame
+    remarks: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, path: Path, fps: float | None) -> "PositionRecording":

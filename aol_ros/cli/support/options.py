@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
+from aol_ros.common.errors import InputError
 from aol_ros.common.settings import S, Settings
 from aol_ros.common.sizes import ImageSize
 
@@ -48,22 +50,36 @@ def add_data(parser: ArgumentParser) -> None:
 
 
 def add_settings(parser: ArgumentParser, kind: type[Settings], title: str = "settings") -> None:
-    group = parser.add_argument_group(title)
+    """Only those that are given are in the options. `read_settings` adds the defaults."""
+    group = parser.add_argument_group(title, argument_default=SUPPRESS)
     for item in kind.declared():
-        flag = f"--{item.name.replace('_', '-')}"
+        flag = _flag(item.name)
         if isinstance(item.default, bool):
             group.add_argument(flag, action="store_true", help=item.description)
         elif isinstance(item.default, tuple):
             text = f"{item.description} (default: {' '.join(item.default)})"
-            group.add_argument(flag, nargs="+", default=item.default, metavar="NAME", help=text)
+            group.add_argument(flag, nargs="+", metavar="NAME", help=text)
         else:
             text = item.description + (f": {item.range}" if item.choices else "")
             text += f" (default: {item.default})" if item.default != "" else ""
             value = type(item.default)
-            group.add_argument(
-                flag, type=value, default=item.default, metavar=value.__name__.upper(), help=text
-            )
+            group.add_argument(flag, type=value, metavar=value.__name__.upper(), help=text)
 
 
 def read_settings(options: Namespace, kind: type[S]) -> S:
     return kind.pop_from(dict(vars(options)))
+
+
+def names_of(kind: type[Settings]) -> list[str]:
+    return [item.name for item in kind.declared()]
+
+
+def refuse_unused(options: Namespace, names: Iterable[str], when: str) -> None:
+    """An option that would be ignored is a mistake. `when` ends "--name has no use ..."."""
+    for name in names:
+        if (value := getattr(options, name, None)) is not None and value is not False:
+            raise InputError(f"{_flag(name)} has no use {when}")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,11 +1,12 @@
 """The options with which commands name their recordings, and the pipeline that they set up."""
 
+import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from aol_ros.cli.support.options import add_camera, add_settings, read_settings
+from aol_ros.cli.support.options import add_camera, add_settings, read_settings, refuse_unused
 from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
@@ -19,6 +20,8 @@ from aol_ros.recordings.position_rows import PositionRecording
 from aol_ros.recordings.video import open_footage
 
 OF_METRES = ("UNCALIBRATED", "UNKNOWN_CAMERA", "BAD_CAMERA_INFO", "NO_TF")
+IN_PIXELS = ("network", "weights", "history")
+IN_METRES = ("ground_network", "ground_weights", "ground_history")
 
 Recording = BagRecording | MotRecording | PositionRecording
 
@@ -54,34 +57,48 @@ def progress_through(recording: Recording, label: str) -> Iterator[Input]:
         yield new
 
 
-def remarks(pipeline: Pipeline, metres: bool = False) -> list[str]:
-    """What it has set aside."""
+def remarks(recording: Recording, pipeline: Pipeline, metres: bool = False) -> list[str]:
+    """What the reader and the pipeline have left out, and why. For after the recording's end."""
     counts = {k: n for k, n in pipeline.notices.items() if metres or k.name not in OF_METRES}
-    found = [notice.describe(count) for notice, count in counts.items()]
+    found = [*recording.remarks, *(notice.describe(count) for notice, count in counts.items())]
     if pipeline.notices[Notice.OTHER_CLASS]:
         found.append(f"classes seen, for --classes: {', '.join(sorted(pipeline.classes_seen))}")
     return found
 
 
+def print_remarks(path: Path, found: Iterable[str]) -> None:
+    for remark in found:
+        print(f"{path}: {remark}", file=sys.stderr)
+
+
+def refuse_unused_forecasting(options: Namespace, metres: bool) -> None:
+    """Of the forecaster's settings, those for the other kind of forecast."""
+    if metres:
+        refuse_unused(options, IN_PIXELS, "with --ground; see --ground-network and its kin")
+    else:
+        refuse_unused(options, IN_METRES, "without --ground")
+
+
 def _open(path: Path, options: Namespace, metres: bool, labels: bool) -> Recording:
+    ground = read_settings(options, GroundSettings)
     if metres:
         if path.exists() and not is_bag(path):
             recording = PositionRecording.read(path, options.fps)
             if unused := [name for name in ("size", "video", "topic") if getattr(options, name)]:
                 raise InputError(f"{path}: --{unused[0]} has no use with rows in metres")
-            return replace(recording, frame_id=options.fixed_frame)
+            return replace(recording, frame_id=ground.fixed_frame)
         return BagRecording(
             path,
             options.topic,
             options.size,
             metres=True,
             labels=labels,
-            rectified=options.rectified,
+            rectified=ground.rectified,
         )
     if is_bag(path):
         if options.video:
             raise InputError(f"{path}: --video is for MOT files; a bag's own images are used")
-        rectified = labels and options.rectified
+        rectified = labels and ground.rectified
         return BagRecording(path, options.topic, options.size, labels=labels, rectified=rectified)
     video = open_footage(options.video) if options.video else None
     return MotRecording(path, options.fps, options.size, video)

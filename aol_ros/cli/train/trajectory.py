@@ -117,6 +117,9 @@ def _own_samples(options: Namespace, network: nn.Module) -> Samples:
         frames = pipeline.positions(recording) if metres else pipeline.frames(recording)
         found.append(harvest(progress(frames, "Reading", "frame", len(recording)), space))
         if not len(found[-1]):
-            causes = ["has no confident tracks to learn from", *remarks(pipeline, metres)]
+            causes = [
+                "has no confident tracks to learn from",
+                *remarks(recording, pipeline, metres),
+            ]
             raise InputError(f"{path}: {'; '.join(causes)}")
     return Samples.join(found)

@@ -32,6 +32,7 @@ class Bag:
         if path.is_dir() and not (path / "metadata.yaml").exists():
             raise InputError(f"{path}: has no metadata.yaml; name a bag, or its .mcap or .db3 file")
         self.path = path
+        self.remarks: list[str] = []
         with self.reading(), Reader(path) as reader:
             self.connections = [c for c in reader.connections if c.msgcount]
             self.start_ns, self.duration_ns = reader.start_time, reader.duration

@@ -35,6 +35,7 @@ class BagRecording:
         rectified: bool = False,
     ) -> None:
         self._bag = bag = Bag(path)
+        self.remarks = bag.remarks
         self._metres, self._rectified = metres, rectified
         if metres:
             self._detections = bag_topics.detections_in_metres(bag, topic)

@@ -13,8 +13,8 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.datasets import Stream
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import read_labels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import read_labels
 from aol_ros.simulation.encounters import KINDS, random_encounter
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network

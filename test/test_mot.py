@@ -4,8 +4,8 @@ import pytest
 from helpers import SIZE, frames_of
 
 from aol_ros.common.errors import InputError
-from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.mot_rows import read_rows
+from aol_ros.recordings.tracks.mot import MotRecording
+from aol_ros.recordings.tracks.mot_rows import read_rows
 from aol_ros.recordings.video import open_footage
 
 CLEAN = (

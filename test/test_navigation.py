@@ -22,7 +22,7 @@ from aol_ros.benchmarks.navigation.scores import Bootstrap, outcome_of
 from aol_ros.common.errors import InputError
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.obstacles.settings import ObstacleSettings
-from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 
 SECONDS = np.arange(SLOT_TICKS)[:, None] / 10
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import aol, refusal
 
 from aol_ros import Predictor
-from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 
 ROWS = [(n, i, round(0.13 * n * i, 3), 2.0 * i) for n in range(1, 31) for i in (0, 1)]
 CLEAN = "".join("\t".join(map(str, row)) + "\n" for row in ROWS)

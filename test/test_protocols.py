@@ -23,9 +23,9 @@ from aol_ros.people.detections import Detections
 from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.datasets import Stream
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import read_labels
-from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import read_labels
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 from aol_ros.recordings.walks import to_positions
 from aol_ros.trajectory.forecasts import Forecasts, Modes
 

@@ -17,7 +17,7 @@ from aol_ros.action.recognizer import Tuning
 from aol_ros.action.types import Clip
 from aol_ros.common.tensor_files import within
 from aol_ros.people.positions import Positions
-from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.tracks.mot import MotRecording
 from aol_ros.trajectory.ensemble.ensemble import PRETRAINED
 from aol_ros.trajectory.forecaster import load_forecasters
 from aol_ros.trajectory.networks import loading

@@ -8,8 +8,8 @@ import numpy as np
 from aol_ros.benchmarks.tracking import match
 from aol_ros.people.frames import Frame
 from aol_ros.people.people import People
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import FPS, KittiLabels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import FPS, KittiLabels
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.ground.windows import STEP_S
 

@@ -10,10 +10,10 @@ import numpy as np
 from aol_ros.benchmarks.kitti import label_places
 from aol_ros.common.clock import ROUNDING_S
 from aol_ros.pipeline import InMetres
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import FPS, read_labels
-from aol_ros.recordings.position_rows import PositionRecording
 from aol_ros.recordings.tables import read_table
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import FPS, read_labels
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 from aol_ros.recordings.walks import FRAME_STEP, PERIOD_S
 from aol_ros.trajectory.forecasts import CHI2_90, Modes, squared_radii
 from aol_ros.trajectory.ground.windows import AHEAD_S

@@ -14,8 +14,8 @@ from aol_ros.benchmarks.tracking import overlaps
 from aol_ros.common.sizes import ImageSize
 from aol_ros.people.frames import Frame
 from aol_ros.people.people import People
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import KittiLabels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import KittiLabels
 
 NEAR_M = 10.0
 REACH_M, REACH_SHARE = 1.0, 0.15  # how far from a label an output may be, and more by its range

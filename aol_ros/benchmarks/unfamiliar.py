@@ -13,7 +13,7 @@ from aol_ros.action.model import ActionModel
 from aol_ros.action.settings import BudgetSettings, LabellerSettings
 from aol_ros.action.types import SCENE, UNDECIDED
 from aol_ros.common.clock import NS_PER_S
-from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.tracks.mot import MotRecording
 
 TRUE_IN_A_STREET = (UNDECIDED, "walk")
 STRIDE = 2  # the `features` node keeps up with about every second image that it samples

@@ -7,10 +7,10 @@ from aol_ros.cli.support.options import add_camera
 from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
-from aol_ros.recordings import kitti_labels
 from aol_ros.recordings.bags.writer import write_bag
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.mot import MotRecording
+from aol_ros.recordings.tracks import kitti_labels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.mot import MotRecording
 from aol_ros.recordings.video import open_footage
 
 

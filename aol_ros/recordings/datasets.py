@@ -7,8 +7,8 @@ from pathlib import Path
 from aol_ros.common.sizes import ImageSize
 from aol_ros.people.frames import Frame
 from aol_ros.pipeline import Pipeline
-from aol_ros.recordings.mot import MotRecording
 from aol_ros.recordings.tables import read_table
+from aol_ros.recordings.tracks.mot import MotRecording
 from aol_ros.recordings.video import Footage
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 
 TICK_S = 0.1
 LONGEST_GAP_S = 1.0  # that is bridged in a real track

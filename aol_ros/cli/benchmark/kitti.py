@@ -16,8 +16,8 @@ from aol_ros.pipeline import InMetres, Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.datasets import Stream
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import read_labels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import read_labels
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import configured_network
 from aol_ros.trajectory.settings import ForecasterSettings

@@ -26,9 +26,9 @@ from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
 from aol_ros.recordings.behaviours import clip_of, read_behaviours
 from aol_ros.recordings.datasets import video_streams
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import read_labels
 from aol_ros.recordings.tables import read_table
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import read_labels
 from aol_ros.recordings.video import Video
 from aol_ros.simulation.encounters import random_encounter
 

@@ -12,8 +12,8 @@ from aol_ros.cli.support.options import add_data
 from aol_ros.cli.support.progress import progress
 from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.kitti_labels import read_labels
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.kitti_labels import read_labels
 
 # The defaults were chosen on these, so they are reported apart.
 TUNED_ON = ("0016", "0019", "ETH-Bahnhof", "ETH-Pedcross2", "ETH-Sunnyday", "TUD-Stadtmitte")

@@ -22,7 +22,7 @@ from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.live.processes import AOL
 from aol_ros.pipeline import Pipeline
-from aol_ros.recordings.mot_rows import read_rows
+from aol_ros.recordings.tracks.mot_rows import read_rows
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network

@@ -15,8 +15,8 @@ from aol_ros.people.settings import DetectorSettings, GroundSettings
 from aol_ros.pipeline import Input, Pipeline
 from aol_ros.recordings.bags.reader import is_bag
 from aol_ros.recordings.bags.recording import BagRecording
-from aol_ros.recordings.mot import MotRecording
-from aol_ros.recordings.position_rows import PositionRecording
+from aol_ros.recordings.tracks.mot import MotRecording
+from aol_ros.recordings.tracks.position_rows import PositionRecording
 from aol_ros.recordings.video import open_footage
 
 OF_METRES = ("UNCALIBRATED", "UNKNOWN_CAMERA", "BAD_CAMERA_INFO", "NO_TF")

@@ -9,8 +9,8 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
-from aol_ros.recordings.kitti_labels import reading
 from aol_ros.recordings.shots import BASE, CAMERA, FIXED
+from aol_ros.recordings.tracks.kitti_labels import reading
 
 IMU_HEIGHT_M = 0.93
 EARTH_RADIUS_M = 6378137.0

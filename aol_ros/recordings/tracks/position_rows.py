@@ -14,8 +14,8 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import MAX_METRES
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import GroundSettings
-from aol_ros.recordings.mot import START_NS, checked_fps
-from aol_ros.recordings.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
+from aol_ros.recordings.tracks.mot import START_NS, checked_fps
+from aol_ros.recordings.tracks.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
 
 LAYOUT = RowLayout("frame id x y", (*FRAME_AND_ID, r".*xm?|xpos.*", r".*ym?|ypos.*"))
 

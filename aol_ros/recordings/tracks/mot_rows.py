@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.common.errors import InputError
-from aol_ros.recordings import kitti_labels
-from aol_ros.recordings.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
+from aol_ros.recordings.tracks import kitti_labels
+from aol_ros.recordings.tracks.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
 
 BOX = r".*(left|x|x1|xmin)", r".*(top|y|y1|ymin)", r".*(width|w)", r".*(height|h)"
 LAYOUT = RowLayout("frame,id,left,top,width,height[,confidence,...]", FRAME_AND_ID + BOX)

@@ -14,9 +14,9 @@ from aol_ros.geometry.camera_path import Picture
 from aol_ros.geometry.lens import CameraCalibration
 from aol_ros.people.detections import Detections
 from aol_ros.pipeline import Input
-from aol_ros.recordings.kitti_drive import KittiDrive
-from aol_ros.recordings.mot_rows import read_rows
 from aol_ros.recordings.shots import Shot
+from aol_ros.recordings.tracks.kitti_drive import KittiDrive
+from aol_ros.recordings.tracks.mot_rows import read_rows
 from aol_ros.recordings.video import Footage
 
 START_NS = NS_PER_S  # a stamp of zero means "not set" in ROS

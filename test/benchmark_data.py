@@ -4,7 +4,7 @@ import numpy as np
 from helpers import panning, write_gesture
 
 from aol_ros.common.sizes import ImageSize
-from aol_ros.recordings.video import mp4_writer
+from aol_ros.recordings.mp4 import mp4_writer
 
 CALIBRATION = """\
 P2: 700 0 620 42 0 700 180 0 0 0 1 0

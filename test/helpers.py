@@ -15,7 +15,7 @@ from aol_ros.live.processes import AOL
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
 from aol_ros.pipeline import Pipeline
-from aol_ros.recordings.video import mp4_writer
+from aol_ros.recordings.mp4 import mp4_writer
 
 SIZE = ImageSize(640, 480)
 CAMERA = ("--fps", "15", "--size", "320x240")

@@ -13,9 +13,10 @@ from aol_ros.messages.predictions import to_forecasts
 from aol_ros.messages.sensors import to_camera_step
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.mp4 import mp4_writer
 from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.tracks.mot import MotRecording
-from aol_ros.recordings.video import Video, mp4_writer
+from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.settings import ForecasterSettings
 

@@ -1,8 +1,7 @@
-"""Video files and folders of frames, read and written by OpenCV."""
+"""Video files and folders of frames, read by OpenCV."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -72,14 +71,3 @@ Footage = Video | ImageFolder
 
 def open_footage(path: Path) -> Footage:
     return ImageFolder(path) if path.is_dir() else Video(path)
-
-
-@contextmanager
-def mp4_writer(path: Path, fps: float, size: ImageSize) -> Iterator[cv2.VideoWriter]:
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
-    if not writer.isOpened():
-        raise InputError(f"{path.name}: cannot be written as a video; use a name ending in .mp4")
-    try:
-        yield writer
-    finally:
-        writer.release()

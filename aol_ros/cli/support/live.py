@@ -15,8 +15,8 @@ from aol_ros.live.playback import READY, run_live
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
+from aol_ros.recordings.mp4 import mp4_writer
 from aol_ros.recordings.shots import Shot
-from aol_ros.recordings.video import mp4_writer
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
 from aol_ros.trajectory.settings import ForecasterSettings

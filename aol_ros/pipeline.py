@@ -11,7 +11,7 @@ from aol_ros.action.types import ActionLabel
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import STEPS_KEPT, CameraPath, CameraStep, Picture
-from aol_ros.geometry.lens import CameraCalibration
+from aol_ros.geometry.lens import CameraCalibration, ImageHeader
 from aol_ros.geometry.transforms import Transform
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # tracking alone loads neither torch nor OpenCV
     from aol_ros.trajectory.forecaster import Forecaster
 
 # Detections drive the pipeline. The other inputs improve its answers, and are never waited for.
-CameraInput = CameraCalibration | Transform | CameraStep | Picture
+CameraInput = CameraCalibration | ImageHeader | Transform | CameraStep | Picture
 Input = Detections | CameraInput
 
 
@@ -114,6 +114,10 @@ class Pipeline:
                     self.notices[notice] += 1
             case CameraCalibration():
                 self.perception.cameras.calibrate(new)
+            case ImageHeader():
+                self.perception.cameras.look_at(new)
+            case CameraStep() if self.perception.cameras.is_secondary(new.frame_id):
+                self.notices[Notice.OTHER_MOTION] += 1
             case CameraStep():
                 if self._camera_path.add(new):
                     self._motion.append(new)
@@ -121,7 +125,7 @@ class Pipeline:
                         self.labeller.add_camera_step(new)
                 else:
                     self.notices[Notice.MOTION_REFUSED] += 1
-            case Picture():
+            case Picture() if new.measured:
                 boxes, boxes_ns = self._latest.boxes, self._latest.stamp_ns
                 if step := self.motion_estimator.measure(new, boxes, boxes_ns):
                     self.add(step)

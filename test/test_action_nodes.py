@@ -5,23 +5,24 @@ from itertools import count
 import numpy as np
 import pytest
 from aol_ros.msg import ActionArray, Features, FeaturesArray
-from cv_bridge import CvBridge
 from helpers import aol, seen
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from ros_helpers import detections_message, header
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.action.model import ActionModel
 from aol_ros.common.clock import stamp_ns
+from aol_ros.messages.images import to_image_message
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.video import Video
 
 
 def picture(seconds):
-    message = CvBridge().cv2_to_imgmsg(np.full((240, 320, 3), 90, dtype=np.uint8), "bgr8")
+    message = to_image_message(np.full((240, 320, 3), 90, dtype=np.uint8), Header())
     message.header = header(round(seconds * 1e9))
     return message
 

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 from aol_ros.msg import CameraMotion, PredictionArray
-from cv_bridge import CvBridge
 from helpers import SIZE, frame_of, frames_of, panning, step
 from ros_helpers import detections_message, header
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import CameraPath, CameraStep, Picture
+from aol_ros.messages.images import to_image_message
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.messages.sensors import to_camera_step
 from aol_ros.recordings.bags.recording import BagRecording
@@ -88,7 +89,7 @@ def test_the_predictor_uses_what_the_node_measures_and_does_not_wait_for_it(prob
     report, scenes = probe.watch("predictor"), list(panning(10))
 
     def show(stamp_ns, pixels):
-        image = CvBridge().cv2_to_imgmsg(pixels, "bgr8")
+        image = to_image_message(pixels, Header())
         image.header = header(stamp_ns)
         images.publish(image)
 

@@ -43,7 +43,7 @@ def test_cutting_off_the_end_changes_no_earlier_row(reference, tmp_path, last_fr
 def test_frozen_forecasts_owe_nothing_to_training(street, reference, tmp_path):
     frozen, with_other_training = (
         predict(street / "tracks.csv", tmp_path / "out.csv", *CAMERA, "--frozen", *options)
-        for options in ((), ("--learning-rate", 0.01, "--pool-size", 3))
+        for options in ((), ("--seed", 7, "--pool-size", 3))
     )
     assert frozen == with_other_training
     assert frozen[-1] != reference[-1]

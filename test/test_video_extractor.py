@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 from aol_ros.msg import FeaturesArray
-from cv_bridge import CvBridge
 from helpers import aol, write_gesture
 from ros_helpers import header
 from safetensors.torch import load_file, save_file
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from aol_ros.action.features.crops import whole
 from aol_ros.action.features.extractor import Extractor
@@ -20,6 +20,7 @@ from aol_ros.action.model import ActionModel
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.common.errors import InputError
 from aol_ros.messages.actions import to_features
+from aol_ros.messages.images import to_image_message
 from aol_ros.recordings.clip_features import FeatureCache, extract
 from aol_ros.recordings.clip_lists import ClipEntry
 from aol_ros.recordings.video import Video
@@ -88,7 +89,7 @@ def test_both_extractors_train_label_and_publish_through_the_same_commands(
 
     images, frames = probe.connect(Image, "image"), list(Video(gestures / "up.mp4"))
     for number in range(0, 12, 2):
-        message = CvBridge().cv2_to_imgmsg(frames[number], "bgr8")
+        message = to_image_message(frames[number], Header())
         message.header = header(10**9 + number * 10**9 // 30)
         images.publish(message)
         probe.until(lambda count=number // 2: len(found) > count)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import yaml
 from aol_ros.msg import Action, ActionArray, GroundPredictionArray, PredictionArray
-from cv_bridge import CvBridge
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from robots import Robot
@@ -22,6 +21,7 @@ from aol_ros.display.colours import colour_of
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.live.harness import serialised
+from aol_ros.messages.images import to_image_message, to_pixels
 from aol_ros.messages.predictions import PredictionWriter
 from aol_ros.messages.sensors import to_transforms
 from aol_ros.trajectory.forecasts import Forecasts
@@ -41,8 +41,8 @@ RVIZ = yaml.safe_load((Path(__file__).parents[1] / "config" / "aol.rviz").read_t
 
 
 def raw(stamp, pixels=BLUE[..., ::-1], encoding="rgb8"):
-    message = CvBridge().cv2_to_imgmsg(pixels, encoding)
-    message.header = header(stamp)
+    message = to_image_message(pixels, header(stamp))
+    message.encoding, message.step = encoding, pixels[0].nbytes
     return message
 
 
@@ -71,7 +71,7 @@ def test_box_history_and_forecast_are_drawn_on_the_image(probe, make, topic, qos
     viewer.show(make(10**9))
     probe.until(lambda: viewer.overlays)
     assert viewer.overlays[0].header == header(10**9)
-    drawn = (CvBridge().imgmsg_to_cv2(viewer.overlays[0], "bgr8") != BLUE).any(axis=2)
+    drawn = (to_pixels(viewer.overlays[0]) != BLUE).any(axis=2)
     box_edge, history, forecast, ellipse = (120, 80), (170, 60), (170, 180), (177, 215)
     assert all(drawn[place] for place in (box_edge, history, forecast, ellipse))
     assert not drawn[190:].any()
@@ -86,7 +86,7 @@ def test_labels_are_drawn_while_they_are_decided_and_fresh(probe):
         probe.pause(0.3)
         viewer.show(raw(second * 10**9))
         probe.until(lambda at=second: at in [each.header.stamp.sec for each in viewer.overlays])
-    undecided, waving, stale = (CvBridge().imgmsg_to_cv2(m, "bgr8") for m in viewer.overlays)
+    undecided, waving, stale = map(to_pixels, viewer.overlays)
     changed = (waving != undecided).any(axis=2)
     assert changed[30:45].any()
     assert changed[60:70, 110:].any()

@@ -5,13 +5,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from aol_ros.cli.support.options import add_settings, read_settings
+from aol_ros.cli.support.options import add_settings, names_of, read_settings, refuse_unused
 from aol_ros.cli.support.recordings import (
     add_recordings,
     make_pipeline,
     open_recordings,
     print_remarks,
     progress_through,
+    refuse_unused_forecasting,
     remarks,
 )
 from aol_ros.common.errors import InputError
@@ -41,6 +42,9 @@ def run(options: Namespace) -> None:
         raise InputError("--modes needs --ground: there are several futures only in metres")
     if options.labels and options.labels.resolve() == options.out.resolve():
         raise InputError(f"{options.labels}: --labels and --out need a file each")
+    refuse_unused_forecasting(options, options.ground)
+    if not (options.ground or options.labels):
+        refuse_unused(options, names_of(GroundSettings), "without --ground or --labels")
     (recording,) = open_recordings(options, options.ground, labels=bool(options.labels))
     pipeline = make_pipeline(options, options.ground or bool(options.labels))
     space = "ground" if options.ground else "image"

@@ -8,6 +8,7 @@ ROUTINE = (
     *("OTHER_CLASS", "WEAK", "COASTED", "UNSCORED", "UNCALIBRATED", "BAD_CAMERA_INFO"),
     *(
         "UNLOCATED",
+        "RESCALED",
         "DEPTH_TOO_FAR",
         "ID_SWITCH",
         "ODOMETRY_JUMP",
@@ -37,6 +38,10 @@ class Notice(Enum):
     UNCALIBRATED = "messages without metres: no calibrated camera_info had come"
     UNKNOWN_CAMERA = "messages without metres: no camera_info has their frame_id"
     BAD_CAMERA_INFO = "camera_info messages without a usable calibration"
+    RESCALED = (
+        "messages whose camera_info is for another size than the images, and was scaled to them;"
+        " if the boxes are not in the images' pixels, give theirs with image_width or --size"
+    )
     BEHIND = "messages without metres: they are over a second older than another topic's"
     UNLOCATED = "3D detections skipped: they have no usable position"
     DEPTH_TOO_FAR = "3D detections ignored: at that depth, the person's box would be a giant's"
@@ -47,6 +52,7 @@ class Notice(Enum):
     TF_OUT_OF_ORDER = "transforms that came twice or out of order"
     TF_JUMP_BACK = "transforms over half a second late, at which the earlier ones were dropped"
     NOT_IN_TF = "messages without metres: TF places another sensor's frame, but not theirs"
+    OTHER_MOTION = "steps of camera motion ignored: they are of another camera than the boxes"
     MOTION_REFUSED = "steps of camera motion ignored: out of order, or too large to be real"
 
     @property

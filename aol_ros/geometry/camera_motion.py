@@ -51,7 +51,7 @@ class MotionEstimator:
         )
         if affine is None or inliers.sum() < max(FEWEST_POINTS, len(starts) / 4):
             return None
-        return CameraStep(start_ns, stamp_ns, affine * (1, 1, shrink), size)
+        return CameraStep(start_ns, stamp_ns, affine * (1, 1, shrink), size, picture.frame_id)
 
 
 def _background_corners(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:

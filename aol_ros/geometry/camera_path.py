@@ -19,6 +19,8 @@ class Picture:
     stamp_ns: int
     pixels: np.ndarray  # BGR
     box_scale: float = 1.0  # its width over that of the image which the boxes refer to
+    frame_id: str = ""
+    measured: bool = True  # False if it is only to be shown, as the motion was recorded
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class CameraStep:
     end_ns: int
     affine: np.ndarray  # (2, 3) from a background pixel at the start to its place at the end
     size: ImageSize  # of the images that it was measured in
+    frame_id: str = ""
 
 
 class CameraPath:

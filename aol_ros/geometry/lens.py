@@ -45,6 +45,15 @@ class CameraCalibration:
 
     size: ImageSize | None
     lens: Lens | None = None
+    frame_id: str = ""
+
+
+@dataclass(frozen=True)
+class ImageHeader:
+    """What a camera's images tell without their pixels."""
+
+    frame_id: str
+    size: ImageSize
 
 
 def _homogeneous(points: np.ndarray) -> np.ndarray:

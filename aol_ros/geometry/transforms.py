@@ -89,6 +89,9 @@ class TransformBuffer:
                 ends[side] = link @ ends[side]
         return np.linalg.solve(*ends)
 
+    def knows(self, frame: str) -> bool:
+        return frame in self._samples
+
     def _ancestors(self, frame: str) -> list[str]:
         chain = [frame]
         while chain[-1] in self._samples:

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 from ament_index_python import get_package_share_directory
-from cv_bridge import CvBridge
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from tqdm import tqdm
@@ -14,9 +12,11 @@ from tqdm import tqdm
 from aol_ros.common.clock import stamp_ns
 from aol_ros.live.harness import harnesses
 from aol_ros.live.processes import AOL
+from aol_ros.messages.images import to_pixels
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.people.frames import Frame
+from aol_ros.recordings.mp4 import Mp4Writer
 from aol_ros.trajectory.forecasts import Forecasts
 
 # The topic that each node subscribes to last, which shows that it is ready.
@@ -31,7 +31,7 @@ DRAIN_S = 1.0
 
 
 class OutputRecorder:
-    def __init__(self, node: Node, video: cv2.VideoWriter) -> None:
+    def __init__(self, node: Node, video: Mp4Writer) -> None:
         self._video = video
         self.forecasts: dict[int, Forecasts] = {}
         node.create_subscription(PredictionArray, "predictions", self._on_predictions, 100)
@@ -46,11 +46,11 @@ class OutputRecorder:
         self.forecasts[stamp_ns(message)] = to_forecasts(message)
 
     def _on_overlay(self, message: Image) -> None:
-        self._video.write(CvBridge().imgmsg_to_cv2(message, "bgr8"))
+        self._video.write(to_pixels(message), stamp_ns(message))
 
 
 def run_live(
-    bag: Path, frames: Sequence[Frame], video: cv2.VideoWriter, nodes: Sequence[str], rviz: bool
+    bag: Path, frames: Sequence[Frame], video: Mp4Writer, nodes: Sequence[str], rviz: bool
 ) -> tuple[list[tuple[Frame, Forecasts]], Counter[str]]:
     """The frames that were answered with their answers, and how often each label was given."""
     with (

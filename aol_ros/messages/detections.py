@@ -20,6 +20,13 @@ def frame_id(message: Any) -> str:
     return message.header.frame_id.lstrip("/")
 
 
+def source_frame(message: Any) -> str:
+    """The camera's frame. Some detectors name it only in each detection."""
+    found = getattr(message, "detections", ())
+    inner = [found] if hasattr(found, "header") else found[:1]
+    return frame_id(message) or next((frame_id(d) for d in inner if hasattr(d, "header")), "")
+
+
 def has_positions(message: Any) -> bool:
     """Whether its type always holds them. yolo_msgs has the same type with and without."""
     return _is_zed(message) or type(message).__name__.endswith("Detection3DArray")
@@ -71,7 +78,8 @@ def to_detections_3d(message: Any, arrival_ns: int = 0) -> Detections:
 
 def _blank(message: Any, arrival_ns: int) -> Detections:
     nobody = Detections.none(stamp_ns(message))
-    return replace(nobody, frame_id=frame_id(message), arrival_ns=arrival_ns)
+    frame = source_frame(message)
+    return replace(nobody, frame_id=frame, source=frame, arrival_ns=arrival_ns)
 
 
 def _points(found: Sequence[Any], blank: Detections) -> Detections:
@@ -81,7 +89,7 @@ def _points(found: Sequence[Any], blank: Detections) -> Detections:
         frame = frame or blank.frame_id
     else:
         places = [_position(detection) for detection in found]
-        frame = blank.frame_id or next(map(frame_id, found), "")
+        frame = blank.frame_id
     rows = [(p.x, p.y, p.z) if p else (0, 0, 0) for p in places]
     points, (ids, scores, classes) = np.array(rows, dtype=float).reshape(-1, 3), _labels(found)
     people = replace(blank, ids=ids, boxes=np.ones((len(ids), 4)), scores=scores, classes=classes)

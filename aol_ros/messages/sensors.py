@@ -16,7 +16,9 @@ DISTORTION_TERMS = (4, 5, 8, 12, 14)  # that OpenCV's pinhole models have
 
 def to_camera_step(message: Any) -> CameraStep:
     affine, size = np.reshape(message.affine, (2, 3)), ImageSize(message.width, message.height)
-    return CameraStep(nanoseconds(message.start), stamp_ns(message), affine, size)
+    return CameraStep(
+        nanoseconds(message.start), stamp_ns(message), affine, size, frame_id(message)
+    )
 
 
 def to_transforms(message: Any, static: bool) -> list[Transform]:
@@ -30,7 +32,8 @@ def to_transforms(message: Any, static: bool) -> list[Transform]:
 
 
 def to_calibration(camera_info: Any, rectified: bool) -> CameraCalibration:
-    return CameraCalibration(to_image_size(camera_info), to_lens(camera_info, rectified))
+    size, lens = to_image_size(camera_info), to_lens(camera_info, rectified)
+    return CameraCalibration(size, lens, frame_id(camera_info))
 
 
 def to_image_size(camera_info: Any) -> ImageSize | None:

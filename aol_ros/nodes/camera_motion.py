@@ -9,7 +9,8 @@ from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import Picture
 from aol_ros.messages.predictions import to_motion_message
 from aol_ros.nodes.support.diagnostics import Health
-from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
+from aol_ros.nodes.support.image_topics import ImageMessage
+from aol_ros.nodes.support.images import ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.people import PeopleSubscriber
 from aol_ros.nodes.support.worker import Worker

@@ -13,7 +13,8 @@ from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.actions import to_features_message
 from aol_ros.msg import FeaturesArray
-from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
+from aol_ros.nodes.support.image_topics import ImageMessage
+from aol_ros.nodes.support.images import ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.people import PeopleSubscriber
 from aol_ros.nodes.support.worker import Worker

@@ -29,6 +29,7 @@ from aol_ros.msg import GroundPredictionArray, PersonArray, PredictionArray
 from aol_ros.nodes.support.detector import NoticeCheck
 from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.grid import GridPublisher
+from aol_ros.nodes.support.image_topics import ImageProbe
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.subscriber import DETECTIONS_DEPTH, Subscriber
 from aol_ros.nodes.support.training import BackgroundTraining
@@ -71,6 +72,7 @@ class PredictorNode:
             TRANSFORMS, "/tf_static", partial(self._on_tf, static=True), depth=100, latched=True
         )
         self._tf = on_demand(TRANSFORMS, "/tf", partial(self._on_tf, static=False), depth=1000)
+        ImageProbe(node, pipeline.add, lambda: pipeline.perception.cameras.stated_sizes.copy())
         queued = partial(Subscriber, node, depth=DETECTIONS_DEPTH)
         # DDS refuses one topic with two types, so a topic that is given twice is read once.
         self._one_topic = len({*map(node.resolve_topic_name, ("detections", "detections_3d"))}) == 1

@@ -49,6 +49,7 @@ PARAMETERS: dict[str, tuple[type[Settings], ...]] = {
         NodeSettings,
         DetectorSettings,
         CameraSettings,
+        ImageSettings,
         GroundSettings,
         ObstacleSettings,
         ForecasterSettings,

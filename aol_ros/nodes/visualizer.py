@@ -3,18 +3,19 @@
 from functools import partial
 from typing import Any
 
-from cv_bridge import CvBridge
 from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 from sensor_msgs.msg import Image
 
 from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.messages.actions import to_captions
+from aol_ros.messages.images import to_image_message
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.settings import VisualizerSettings
 from aol_ros.nodes.support.diagnostics import Health
-from aol_ros.nodes.support.images import ImageMessage, ImageSubscriber
+from aol_ros.nodes.support.image_topics import ImageMessage
+from aol_ros.nodes.support.images import ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.markers import MarkerPublisher
 from aol_ros.nodes.support.subscriber import Subscriber
@@ -26,7 +27,6 @@ LABEL_LIFETIME_NS = NS_PER_S
 class VisualizerNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
-        self._bridge = CvBridge()
         self._unpaired = [0, 0]  # messages from each source since the last pair
         self._start_pairing()
         self._actions = ActionArray()
@@ -73,9 +73,7 @@ class VisualizerNode:
         if (pixels := self._images.decode(image)) is None:
             return
         drawn = draw_overlay(pixels, to_forecasts(predictions), self._captions(image))
-        overlay = self._bridge.cv2_to_imgmsg(drawn, "bgr8")
-        overlay.header = image.header
-        self._overlay.publish(overlay)
+        self._overlay.publish(to_image_message(drawn, image.header))
 
     def _diagnose(self, health: Health) -> None:
         waited = min(self._unpaired) > self._node.settings[VisualizerSettings].queue_size

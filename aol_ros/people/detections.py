@@ -18,6 +18,7 @@ class Detections:
     classes: tuple[str, ...] = ()  # if the detector names them
     points: np.ndarray | None = None  # (n, 3) metres from a 3D detector, whose boxes are blank
     frame_id: str = ""  # the TF frame of the camera, or of the points
+    source: str = ""  # the frame of the sensor, which that of the points need not be
     rows: np.ndarray | None = None  # (n,) labels that the caller gets back with whoever is kept
     number: int = 0  # of the frame, in a recording
     arrival_ns: int | None = None  # of a ROS message, in which a stamp of zero means "not set"

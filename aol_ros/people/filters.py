@@ -21,12 +21,13 @@ class PersonFilter:
     def __call__(
         self, found: Detections, settings: DetectorSettings, size: ImageSize | None
     ) -> Detections:
-        for name in set(found.classes) - {""}:
+        named = set(found.classes) - {""}
+        for name in named:
             if len(self.classes_seen) < CLASSES_LISTED:
-                self.classes_seen.add(name[:40])
+                self.classes_seen.add(_shown(name))
         wanted = {name.lower() for name in settings.classes}
-        if found.classes and "all" not in wanted:
-            is_person = [not name or name.lower() in wanted for name in found.classes]
+        if "all" not in wanted and (others := {n for n in named if _class_of(n) not in wanted}):
+            is_person = [name not in others for name in found.classes]
             found = self._keep(found, is_person, Notice.OTHER_CLASS)
         if settings.min_score:
             found = self._keep(found, found.scores >= settings.min_score, Notice.WEAK)
@@ -44,6 +45,17 @@ class PersonFilter:
             return found
         self._notices[notice] += len(keep) - int(np.sum(keep))
         return found.select(np.asarray(keep))
+
+
+def _class_of(name: str) -> str:
+    """C++ makes one byte of a number that is assigned to a string."""
+    return str(ord(name)) if len(name) == 1 and name < " " else name.strip().lower()
+
+
+def _shown(name: str) -> str:
+    if name.isprintable():
+        return name[:40]
+    return f"{_class_of(name)} (sent as the byte {name!r})" if len(name) == 1 else repr(name[:40])
 
 
 def _well_formed(boxes: np.ndarray) -> np.ndarray:

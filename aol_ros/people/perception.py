@@ -13,11 +13,13 @@ from aol_ros.people.cameras import Camera, Cameras
 from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 from aol_ros.people.frames import Frame
 from aol_ros.people.locating.agreement import AgreementCheck
+from aol_ros.people.locating.depth import DepthSensor
 from aol_ros.people.locating.image import follow_in_image
 from aol_ros.people.locating.locator import Locator
 from aol_ros.people.locating.robot import Robot
 from aol_ros.people.people import People
 from aol_ros.people.settings import DetectorSettings, GroundSettings
+from aol_ros.people.sources import SourceNames
 from aol_ros.people.table import PersonTable
 from aol_ros.people.tracker import Tracker
 
@@ -35,7 +37,8 @@ class Perception:
         self._notices = notices
         self.table = PersonTable()
         self.cameras = Cameras(detector, size, notices)
-        self.tracker_3d = Tracker(detector, notices)
+        self._depth_names = SourceNames()
+        self._depth_sensors: dict[str, DepthSensor] = {}
         self.robot = Robot(ground, notices)
         self.locator = Locator(self.table, self.robot, notices)
         self._agreement = AgreementCheck(notices)
@@ -45,7 +48,8 @@ class Perception:
 
     @property
     def trackers(self) -> list[Tracker]:
-        return [*(camera.tracker for camera in self.cameras.all), self.tracker_3d]
+        depth = [each.tracker for each in self._depth_sensors.values()]
+        return [each.tracker for each in self.cameras.all] + depth
 
     def identify(self, found: Detections) -> Frame:
         """Who is in these boxes. For any camera but the primary, the frame has nobody in it."""
@@ -83,12 +87,15 @@ class Perception:
         if self._coasted:  # the position that goes with an extrapolated box is no measurement
             coasting = [(found.stamp_ns, name) in self._coasted for name in found.ids]
             found = replace(found, scores=np.where(coasting, UNTRUSTED_SCORE, found.scores))
-        frame = self.tracker_3d.update(found, None)
+        sensor = self._depth_sensor(found)
+        frame = sensor.tracker.update(found, None)
         if frame.skipped or (lag := self._catch_up(frame)) > LONGEST_LAG_S:
             return False
         calibrated = {each.lens.frame: each for each in self.cameras.calibrated if each.lens}
-        camera = calibrated.get(found.frame_id) or next(iter(calibrated.values()), None)
-        return self.locator.add_points(frame, camera, calibrated.keys(), lag)
+        primary = self.cameras.primary
+        camera = calibrated.get(found.frame_id) or calibrated.get(found.source)
+        camera = camera or (primary if primary.lens else next(iter(calibrated.values()), None))
+        return self.locator.add_points(frame, sensor, camera, calibrated.keys(), lag)
 
     def people(self, number: int) -> People:
         """Everyone who is tracked now. Those who have been missed for too long are let go."""
@@ -114,6 +121,15 @@ class Perception:
         self.cameras.settings, self.robot.settings = detector, ground
         for tracker in self.trackers:
             tracker.settings = detector
+
+    def _depth_sensor(self, found: Detections) -> DepthSensor:
+        sensors, name = self._depth_sensors, self._depth_names(found.source)
+        name = name or next(iter(sensors), "")
+        if name and "" in sensors:  # its earlier messages named no frame
+            sensors[name] = sensors.pop("")
+        if name not in sensors:
+            sensors[name] = DepthSensor(len(sensors), Tracker(self.cameras.settings, self._notices))
+        return sensors[name]
 
     def _enter(self, frame: Frame, camera: Camera) -> Frame:
         """Find each box's person in the table, or add them."""

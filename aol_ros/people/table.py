@@ -64,7 +64,8 @@ PERSON = np.dtype(
         ("feet_cut", bool),
         ("sliver", bool),
         # Their depth.
-        ("depth_id", object),
+        ("depth_sensor", int),
+        ("depth_id", object),  # the id that this sensor knows them by
         ("depth_at", float),
         ("failures", int),  # detections without id or depth, in the last message that gave theirs
         ("scale", float),  # the range by depth over the range by their box; NaN until known
@@ -77,7 +78,7 @@ BLANK["camera"] = BLANK["slot"] = BLANK["hypothesis"] = BLANK["row"] = -1
 BLANK["placed_at"] = BLANK["boxed_at"] = BLANK["depth_at"] = -np.inf
 BLANK["id"] = BLANK["box_id"] = BLANK["depth_id"] = ""
 MOTION = ("serial", "born_at", "sightings", "state", "covariance", "correction", "box_velocity")
-DEPTH = ("depth_id", "depth_at", "failures")
+DEPTH = ("depth_sensor", "depth_id", "depth_at", "failures")
 BOX = ("camera", "box_id", "box", "boxed_at", "seen_at", "row")
 
 # An id whose box moves or grows faster than this has passed to someone else.

@@ -22,6 +22,10 @@ from aol_ros.recordings.video import open_footage
 OF_METRES = ("UNCALIBRATED", "UNKNOWN_CAMERA", "BAD_CAMERA_INFO", "NO_TF")
 IN_PIXELS = ("network", "weights", "history")
 IN_METRES = ("ground_network", "ground_weights", "ground_history")
+OF_LEARNING = (
+    *("train_period", "train_steps", "batch_size", "learning_rate", "replay_size"),
+    *("review_period", "device"),
+)
 
 Recording = BagRecording | MotRecording | PositionRecording
 
@@ -31,17 +35,21 @@ def add_recordings(parser: ArgumentParser, count: int | str) -> None:
     parser.add_argument("inputs", type=Path, nargs=count, metavar="INPUT", help=text)
     add_camera(parser)
     parser.add_argument("--topic", help="which detections to read, if a bag has several")
+    text = "the camera_info topic or namespace of their camera, if their frame does not tell"
+    parser.add_argument("--camera", metavar="TOPIC", help=text)
     add_settings(parser, DetectorSettings, "the detector")
 
 
 def open_recordings(
-    options: Namespace, metres: bool = False, labels: bool = False
+    options: Namespace, metres: bool = False, labels: bool = False, pictures: bool = False
 ) -> list[Recording]:
+    if not read_settings(options, DetectorSettings).detector_width:
+        refuse_unused(options, ("detector_height", "detector_fit"), "without --detector-width")
     if options.video and len(options.inputs) != 1:
         raise InputError(
             "--video belongs to one MOT file; turn several into bags with `aol convert`"
         )
-    return [_open(path, options, metres, labels) for path in options.inputs]
+    return [_open(path, options, metres, labels, pictures) for path in options.inputs]
 
 
 def make_pipeline(options: Namespace, metres: bool = False) -> Pipeline:
@@ -72,33 +80,33 @@ def print_remarks(path: Path, found: Iterable[str]) -> None:
 
 
 def refuse_unused_forecasting(options: Namespace, metres: bool) -> None:
-    """Of the forecaster's settings, those for the other kind of forecast."""
+    """Of the forecaster's settings, those for the other kind of forecast, or for no learning."""
     if metres:
         refuse_unused(options, IN_PIXELS, "with --ground; see --ground-network and its kin")
     else:
         refuse_unused(options, IN_METRES, "without --ground")
+    if getattr(options, "frozen", False):
+        refuse_unused(options, OF_LEARNING, "with --frozen")
 
 
-def _open(path: Path, options: Namespace, metres: bool, labels: bool) -> Recording:
+def _open(path: Path, options: Namespace, metres: bool, labels: bool, pictures: bool) -> Recording:
     ground = read_settings(options, GroundSettings)
-    if metres:
-        if path.exists() and not is_bag(path):
-            recording = PositionRecording.read(path, options.fps)
-            if unused := [name for name in ("size", "video", "topic") if getattr(options, name)]:
-                raise InputError(f"{path}: --{unused[0]} has no use with rows in metres")
-            return replace(recording, frame_id=ground.fixed_frame)
+    if is_bag(path) or (metres and not path.exists()):
+        refuse_unused(options, ("fps", "video"), f"with the bag {path}, which has its own")
         return BagRecording(
             path,
             options.topic,
             options.size,
-            metres=True,
+            camera=options.camera,
+            metres=metres,
             labels=labels,
+            pictures=pictures,
             rectified=ground.rectified,
         )
-    if is_bag(path):
-        if options.video:
-            raise InputError(f"{path}: --video is for MOT files; a bag's own images are used")
-        rectified = labels and ground.rectified
-        return BagRecording(path, options.topic, options.size, labels=labels, rectified=rectified)
+    refuse_unused(options, ("topic", "camera"), f"with {path}, which is not a bag")
+    if metres:
+        recording = PositionRecording.read(path, options.fps)
+        refuse_unused(options, ("size", "video"), "with rows in metres")
+        return replace(recording, frame_id=ground.fixed_frame)
     video = open_footage(options.video) if options.video else None
     return MotRecording(path, options.fps, options.size, video)

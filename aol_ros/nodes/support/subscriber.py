@@ -47,6 +47,7 @@ class Subscriber:
         on_demand: bool = False,
         wanted: Callable[[], bool] = lambda: True,
         alternatives: Sequence[str] = (),
+        diagnosed: bool = True,
     ) -> None:
         """A type given by name is decoded by rosbags, which is ten times as fast as rclpy at
         nested lists. One of the `alternatives` is read instead once it is published. A topic
@@ -69,7 +70,8 @@ class Subscriber:
         self.topic: str = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
         node.add_periodic_task(self._match_publishers)
-        node.add_diagnostics(self._diagnose)
+        if diagnosed:
+            node.add_diagnostics(self._diagnose)
 
     @property
     def silent(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from aol_ros.common.notices import Notice
 from aol_ros.people import motion
 from aol_ros.people.locating.association import BOX_BIAS, associate
 from aol_ros.people.table import PersonTable
+from aol_ros.people.tracker import Tracker
 
 NOISE_M = 0.08
 LIFETIME_S = 0.45  # for so long, a depth or a box counts as current
@@ -21,6 +23,17 @@ FAILING_M = 2.5  # depth sensors lose someone who comes this close
 SLOWING_TIME_S = 1.0  # someone who is detected but not placed is taken to come to a halt
 
 
+@dataclass
+class DepthSensor:
+    """One source of 3D detections. Each has its own stamps and ids."""
+
+    number: int
+    tracker: Tracker
+    frame_id: str = ""  # of its points
+    time: float = 0.0  # of its latest message, on its tracker's clock
+    sees_more: bool = False  # than the camera, as a lidar does
+
+
 def has_depth(people: np.ndarray, now: float) -> np.ndarray:
     return now - people["depth_at"] < LIFETIME_S
 
@@ -29,13 +42,15 @@ def whose_points(
     table: PersonTable,
     points: np.ndarray,
     ids: Sequence[str],
+    sensor: int,
     robot: np.ndarray,
     lag: float,
     notices: Counter[Notice],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each point's row of the table, and whether the point is believed."""
     now, names = table.clock.time, np.array(ids, dtype=object)
-    row_of = {name: row for row, name in enumerate(table.rows["depth_id"].tolist()) if name}
+    own = np.where(table.rows["depth_sensor"] == sensor, table.rows["depth_id"], "")
+    row_of = {name: row for row, name in enumerate(own.tolist()) if name}
     rows = np.array([row_of.get(name, -1) for name in ids], dtype=int)
 
     # An id is trusted unless it has jumped.
@@ -77,7 +92,7 @@ def whose_points(
         _assign_by_sight(table, points, names, rows, robot)
     if len(new := np.flatnonzero(rows < 0)):
         rows[new] = table.add(names[new].tolist())
-    table.rows["depth_id"][rows] = names
+    table.rows["depth_id"][rows], table.rows["depth_sensor"][rows] = names, sensor
     renamed = (table.rows["camera"][rows] < 0) & (names != "")
     table.rows["id"][rows[renamed]] = names[renamed]
 
@@ -103,7 +118,12 @@ def update_by_depth(
 
 
 def keep_detected(
-    people: np.ndarray, failed: Sequence[str], distances: np.ndarray, now: float, elapsed: float
+    people: np.ndarray,
+    sensor: int,
+    failed: Sequence[str],
+    distances: np.ndarray,
+    now: float,
+    elapsed: float,
 ) -> np.ndarray:
     """Holds on to those whom detections without depth show to be there. Returns who they are.
 
@@ -111,7 +131,7 @@ def keep_detected(
     """
     unnamed = (distances < FAILING_M) & (failed.count("") > people["failures"])
     kept = np.where(people["depth_id"] == "", unnamed, np.isin(people["depth_id"], failed))
-    kept &= people["depth_at"] > -np.inf
+    kept &= (people["depth_at"] > -np.inf) & (people["depth_sensor"] == sensor)
     people["missed"][kept], people["overdue"][kept] = 0, False
     adrift = kept & (now - people["placed_at"] > LIFETIME_S)
     people["state"][adrift, 2:] *= np.exp(-elapsed / SLOWING_TIME_S)

@@ -33,8 +33,6 @@ class Locator:
 
     def __init__(self, table: PersonTable, robot: Robot, notices: Counter[Notice]) -> None:
         self.table, self.robot, self._notices = table, robot, notices
-        self._depth_frame, self._depth_time = "", 0.0
-        self._depth_sees_more = False  # than the camera, as a lidar does
 
     def add_boxes(self, frame: Frame, rows: np.ndarray, camera: Camera, lag: float) -> bool:
         """`rows` are the boxes' people in the table. Returns whether they could be placed."""
@@ -89,26 +87,33 @@ class Locator:
         return True
 
     def add_points(
-        self, frame: Frame, camera: Camera | None, lenses: Container[str], lag: float
+        self,
+        frame: Frame,
+        sensor: depth.DepthSensor,
+        camera: Camera | None,
+        lenses: Container[str],
+        lag: float,
     ) -> bool:
         """The same in 3D. `camera` tells what the sensor covers; `lenses` are optical frames."""
         table, robot, found, now = self.table, self.robot, frame.detections, self.table.clock.time
         assert found.points is not None
         usable = np.isfinite(found.points).all(axis=1)
         # yolo_msgs names the frame in each detection, so an empty message has the one before.
-        self._depth_frame = found.frame_id if usable.any() else self._depth_frame or found.frame_id
-        optical = "optical" in self._depth_frame or self._depth_frame in lenses
-        if not (mounting := robot.mounting(self._depth_frame, optical, found.stamp_ns, now)):
+        sensor.frame_id = found.frame_id if usable.any() else sensor.frame_id or found.frame_id
+        optical = "optical" in sensor.frame_id or sensor.frame_id in lenses
+        if not (mounting := robot.mounting(sensor.frame_id, optical, found.stamp_ns, now)):
             self._notices[Notice.NOT_IN_TF] += bool(found.ids)
             return False
         table.coast()
-        elapsed, self._depth_time = frame.time - self._depth_time, frame.time
+        elapsed, sensor.time = frame.time - sensor.time, frame.time
 
         # Move the points to the tracking frame, and update the person whom each one shows.
         points = robot.track_points(now - lag, mounting, found.points[usable], self._settled())
         failed, found = list(compress(found.ids, ~usable)), found.select(usable)
         origin = robot.ego.pose.origin
-        rows, kept = depth.whose_points(table, points, found.ids, origin, lag, self._notices)
+        rows, kept = depth.whose_points(
+            table, points, found.ids, sensor.number, origin, lag, self._notices
+        )
         people = table.rows[rows := rows[kept]]
         depth.update_by_depth(people, points[kept], failed, now, lag)
         people["score"], people["placed_at"] = self._learnable(found.scores[kept], lag), now
@@ -119,12 +124,17 @@ class Locator:
         # The others were missed, unless only their depth failed, or a camera's boxes will tell.
         watching = camera is not None and now - camera.heard_at < SILENT_S
         missed = (table.rows["camera"] < 0) | (not watching) & (table.rows["depth_at"] > -np.inf)
+        missed &= table.rows["depth_sensor"] == sensor.number
         missed[rows] = False
         if failed:
             self._notices[Notice.UNLOCATED] += len(failed)
-            missed &= ~depth.keep_detected(table.rows, failed, self.distances(), now, elapsed)
+            missed &= ~depth.keep_detected(
+                table.rows, sensor.number, failed, self.distances(), now, elapsed
+            )
         if missed.any():
-            self._miss(missed, self._depth_view(camera, found.stamp_ns, points), people, elapsed)
+            self._miss(
+                missed, self._depth_view(sensor, camera, found.stamp_ns, points), people, elapsed
+            )
         return True
 
     def distances(self) -> np.ndarray:
@@ -148,7 +158,7 @@ class Locator:
         return rows["state"][settled & self.table.located, :2]
 
     def _depth_view(
-        self, camera: Camera | None, stamp_ns: int, points: np.ndarray
+        self, sensor: depth.DepthSensor, camera: Camera | None, stamp_ns: int, points: np.ndarray
     ) -> tuple[View, PlanarPose] | None:
         """The camera's view and pose, if it is what the 3D detections come from."""
         if not (camera and camera.lens):
@@ -157,8 +167,8 @@ class Locator:
         if not (mounting := robot.mounting(camera.lens.frame, True, stamp_ns, now)):
             return None
         view, pose = camera.look(mounting, np.empty((0, 4))).view, robot.ego.pose @ mounting.below
-        self._depth_sees_more |= bool(view.is_far_from(pose.inverse.move(points)).any())
-        return None if self._depth_sees_more else (view, pose)
+        sensor.sees_more |= bool(view.is_far_from(pose.inverse.move(points)).any())
+        return None if sensor.sees_more else (view, pose)
 
     def _learnable(
         self, scores: np.ndarray, lag: float, sound: np.ndarray | bool = True

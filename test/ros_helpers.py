@@ -10,11 +10,14 @@ from helpers import SIZE, swaying
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from aol_ros.live.processes import AOL
+from aol_ros.messages.detections import decoder_of
+from aol_ros.messages.types import DETECTIONS, typestore
 
 KNOWN_SIZE = {"image_width": SIZE.width, "image_height": SIZE.height}
 
@@ -32,6 +35,11 @@ def detections_message(detections):
         bbox.center.position.x, bbox.center.position.y, bbox.size_x, bbox.size_y = box.tolist()
         message.detections.append(found)
     return message
+
+
+def boxes_of(message):
+    """As a node reads them."""
+    return decoder_of(typestore(), DETECTIONS)(serialize_message(message)).boxes()
 
 
 def trained_past(rounds):

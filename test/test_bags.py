@@ -7,7 +7,7 @@ import pytest
 import yaml
 from helpers import CAMERA, SIZE, aol, frames_of, refusal, seen, walker, write_video
 from rclpy.serialization import serialize_message
-from ros_helpers import detections_message
+from ros_helpers import boxes_of, detections_message
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
@@ -16,7 +16,6 @@ from vision_msgs.msg import Detection2DArray
 
 from aol_ros.common.clock import stamp_ns
 from aol_ros.common.errors import InputError
-from aol_ros.messages.detections import to_detections
 from aol_ros.messages.types import DETECTIONS, typestore
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
@@ -109,7 +108,7 @@ def test_play_sends_everything_in_order_with_a_clock_and_loops(street, tmp_path,
     recorded = [frame.detections for frame in frames_of(BagRecording(tmp_path / "bag"))]
     for message, expected in zip(found, recorded + recorded[:10], strict=False):
         assert stamp_ns(message) == expected.stamp_ns
-        assert np.array_equal(to_detections(message).boxes, expected.boxes)
+        assert np.array_equal(boxes_of(message).boxes, expected.boxes)
     assert list(map(stamp_ns, images[:100])) == list(map(stamp_ns, found[:100]))
     seconds = [tick.clock.sec + tick.clock.nanosec / 1e9 for tick in clock]
     assert (np.diff(seconds) < 0).sum() == len(found) // 90

@@ -8,15 +8,13 @@ from aol_ros.msg import GroundPredictionArray, PredictionArray
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import deserialize_message
 from robots import Robot
-from ros_helpers import detections_message, header
+from ros_helpers import boxes_of, detections_message
 
 from aol_ros.geometry.ground import Ground
-from aol_ros.messages.detections import to_detections
-from aol_ros.messages.ground_predictions import GroundPredictionWriter, to_ground_forecasts
-from aol_ros.messages.predictions import PredictionWriter, to_forecasts
-from aol_ros.messages.types import DETECTIONS, typestore
+from aol_ros.messages.ground_predictions import to_ground_forecasts, write_ground_predictions
+from aol_ros.messages.predictions import to_forecasts, write_predictions
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import GroundSettings
 from aol_ros.pipeline import InMetres, InPixels, Pipeline
@@ -90,14 +88,10 @@ def test_forecasts_cross_the_wire_unchanged(ids, optical, seed):
     odds = rng.random((len(ids), 6)) * (np.arange(6) <= rng.integers(6, size=(len(ids), 1)))
     modes = Modes(odds, *(rng.random((len(ids), 6, horizon, size)) for size in (2, 3)))
     if optical is None:
-        data = serialize_message(PredictionWriter()(sent, header(1)))
+        data = write_predictions(sent, 1, "camera")
         received = to_forecasts(deserialize_message(data, PredictionArray))
     else:
-        data = serialize_message(
-            GroundPredictionWriter()(
-                replace(sent, several=modes), Ground("", optical, -1), header(1)
-            )
-        )
+        data = write_ground_predictions(replace(sent, several=modes), Ground("", optical, -1), 1)
         received, _ = to_ground_forecasts(deserialize_message(data, GroundPredictionArray))
         for ours, theirs in zip(received.modes, modes, strict=True):
             assert ours[received.modes.probabilities > 0] == pytest.approx(
@@ -121,8 +115,7 @@ def detections(draw, values):
 @seeded
 @given(detections(st.floats()))
 def test_what_rclpy_sends_is_read_alike_from_its_bytes(sent):
-    data = serialize_message(detections_message(sent))
-    received = to_detections(typestore().deserialize_cdr(data, DETECTIONS))
+    received = boxes_of(detections_message(sent))
     assert (received.stamp_ns, received.ids) == (sent.stamp_ns, sent.ids)
     assert np.array_equal(received.boxes, sent.boxes, equal_nan=True)
 

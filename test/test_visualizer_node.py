@@ -22,7 +22,7 @@ from aol_ros.display.overlay import draw_overlay
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.live.harness import serialised
 from aol_ros.messages.images import to_image_message, to_pixels
-from aol_ros.messages.predictions import PredictionWriter
+from aol_ros.messages.predictions import write_predictions
 from aol_ros.messages.sensors import to_transforms
 from aol_ros.trajectory.forecasts import Forecasts
 
@@ -59,7 +59,7 @@ class Viewer:
 
     def show(self, image, stamp=None):
         self.images.publish(image)
-        self.predictions.publish(PredictionWriter()(ANN, header(stamp or stamp_ns(image))))
+        self.predictions.publish(write_predictions(ANN, stamp or stamp_ns(image), "camera"))
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,19 @@
 """Features and labels to ROS messages, and back."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from std_msgs.msg import Header
 
 from aol_ros.action.types import ActionLabel, Layout
+from aol_ros.common.clock import nanoseconds
 from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import MAX_ID_LENGTH, MAX_PEOPLE
 from aol_ros.display.captions import describe
-from aol_ros.messages.predictions import floats
+from aol_ros.messages.cdr.writing import header_fields
+from aol_ros.messages.predictions import floats, writer_of
+from aol_ros.messages.types import ACTIONS
 from aol_ros.msg import Action, ActionArray, Features, FeaturesArray
 
 LARGEST_VALUE = 1e12  # whose square still fits a float32
@@ -49,21 +53,20 @@ def to_features(message: FeaturesArray, layout: Layout) -> dict[str, np.ndarray]
     return features
 
 
-def to_actions_message(
-    labels: Sequence[ActionLabel], classes: Sequence[str], header: Header
-) -> ActionArray:
-    actions = [
-        Action(
-            id=each.id,
-            label=each.label or Action.UNDECIDED,
-            confidence=each.confidence,
-            probabilities=floats(each.probabilities),
-            observed=each.observed,
-            crossing=each.crossing,
-        )
-        for each in labels
-    ]
-    return ActionArray(header=header, classes=list(classes), actions=actions)
+def write_actions(labels: Sequence[ActionLabel], classes: Sequence[str], header: Any) -> bytes:
+    each = {
+        "id": [label.id for label in labels],
+        "label": [label.label or Action.UNDECIDED for label in labels],
+        "confidence": [label.confidence for label in labels],
+        "probabilities": [label.probabilities.astype("<f4").tobytes() for label in labels],
+        "observed": [label.observed for label in labels],
+        "crossing": [label.crossing for label in labels],
+    }
+    return writer_of(ACTIONS)(
+        header_fields(nanoseconds(header.stamp), header.frame_id)
+        | {"classes": classes}
+        | {f"actions.{name}": column for name, column in each.items()}
+    )
 
 
 def to_captions(message: ActionArray) -> dict[str, str]:

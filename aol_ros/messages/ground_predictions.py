@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Header
 
 from aol_ros.geometry.ground import SPREADS, Ground
-from aol_ros.messages.predictions import MessageCache, pack, unpack
-from aol_ros.msg import GroundPrediction, GroundPredictionArray
+from aol_ros.messages.cdr.writing import header_fields, packed
+from aol_ros.messages.predictions import forecast_fields, unpack, writer_of
+from aol_ros.messages.types import GROUND_PREDICTIONS
 from aol_ros.trajectory.forecasts import Forecasts, Modes
 from aol_ros.trajectory.ground.windows import HORIZON_STEPS, STEP_S
 
@@ -18,33 +18,23 @@ HISTORY_FIELDS = ("history_x", "history_y", "history_z")
 MODE_FIELDS = tuple(f"mode_{name}" for name in FUTURE_FIELDS + SPREADS)
 
 
-class GroundPredictionWriter:
-    def __init__(self) -> None:
-        self._people = MessageCache(GroundPrediction)
-
-    def __call__(
-        self, forecasts: Forecasts, ground: Ground, header: Header
-    ) -> GroundPredictionArray:
-        people, (odds, paths, covariances) = self._people(forecasts.ids), forecasts.modes
-        futures = _lifted(forecasts.futures, forecasts.covariances, ground)
-        pack(people, FUTURE_FIELDS + SPREADS, futures, [HORIZON_STEPS] * len(people))
-        pasts = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
-        pack(people, HISTORY_FIELDS, pasts, map(len, forecasts.histories))
-        counts = (kept := odds > 0).sum(axis=1)
-        pack(people, ["mode_probabilities"], odds[kept], counts.tolist())
-        modes = _lifted(paths[kept], covariances[kept], ground)
-        pack(people, MODE_FIELDS, modes, (HORIZON_STEPS * counts).tolist())
-        unseen = np.zeros(len(people)) if forecasts.unseen is None else forecasts.unseen
-        for person, seconds in zip(people, unseen.tolist(), strict=True):
-            person.unseen = seconds
-        return GroundPredictionArray(
-            header=header,
-            optical=ground.optical,
-            step=STEP_S,
-            predictions=people,
-            member=forecasts.member,
-            training_rounds=forecasts.training_rounds,
-        )
+def write_ground_predictions(forecasts: Forecasts, ground: Ground, stamp_ns: int) -> bytes:
+    count, (odds, paths, covariances) = len(forecasts.ids), forecasts.modes
+    futures = _lifted(forecasts.futures, forecasts.covariances, ground)
+    pasts = ground.lift(np.concatenate([np.empty((0, 2)), *forecasts.histories]))
+    counts = (kept := odds > 0).sum(axis=1)
+    modes = _lifted(paths[kept], covariances[kept], ground)
+    unseen = np.zeros(count) if forecasts.unseen is None else forecasts.unseen
+    each = "predictions."
+    return writer_of(GROUND_PREDICTIONS)(
+        header_fields(stamp_ns, ground.frame)
+        | forecast_fields(forecasts, STEP_S)
+        | {"optical": ground.optical, f"{each}unseen": unseen.tolist()}
+        | packed(each, FUTURE_FIELDS + SPREADS, futures, [HORIZON_STEPS] * count)
+        | packed(each, HISTORY_FIELDS, pasts, map(len, forecasts.histories))
+        | packed(each, ["mode_probabilities"], odds[kept], counts.tolist())
+        | packed(each, MODE_FIELDS, modes, (HORIZON_STEPS * counts).tolist())
+    )
 
 
 def to_ground_forecasts(message: Any) -> tuple[Forecasts, Ground]:
@@ -68,7 +58,9 @@ def to_ground_forecasts(message: Any) -> tuple[Forecasts, Ground]:
 def _lifted(paths: np.ndarray, covariances: np.ndarray, ground: Ground) -> np.ndarray:
     """The FUTURE_FIELDS and the SPREADS of each point."""
     points, terms = paths.reshape(-1, 2), covariances.reshape(-1, 3)
-    return np.hstack([ground.lift(points), terms @ ground.spreads.astype(terms.dtype)])
+    fields = np.empty((len(FUTURE_FIELDS + SPREADS), len(points)), np.float32)  # as they are sent
+    fields[:3], fields[3:] = ground.lift(points).T, ground.spreads.T.astype(terms.dtype) @ terms.T
+    return fields.T
 
 
 def _to_modes(people: Sequence[Any], ground: Ground) -> Modes | None:

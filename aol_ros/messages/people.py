@@ -1,17 +1,17 @@
 """Tracked people as ROS messages, and back."""
 
-from operator import attrgetter
-from typing import Any
-
 import numpy as np
 from rclpy.time import Time
 from std_msgs.msg import Header
 
 from aol_ros.action.pedestrians.cues import Cues
-from aol_ros.common.clock import nanoseconds, stamp_ns
+from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.ground import SPREADS, Ground
-from aol_ros.msg import Person, PersonArray
+from aol_ros.messages.cdr.reading import ColumnReader, Columns
+from aol_ros.messages.cdr.writing import header_fields, stamp_fields
+from aol_ros.messages.predictions import writer_of
+from aol_ros.messages.types import PEOPLE, typestore
 from aol_ros.people.detections import Detections
 from aol_ros.people.people import People, Posture
 from aol_ros.trajectory.forecasts import TERMS
@@ -26,81 +26,75 @@ def header_of(people: People) -> Header:
     return Header(stamp=Time(nanoseconds=people.stamp_ns).to_msg(), frame_id=frame)
 
 
-class PeopleWriter:
-    """It uses each person's message again, for making one takes far longer than filling it."""
-
-    def __init__(self) -> None:
-        self._messages: list[Person] = []
-
-    def __call__(self, people: People) -> PersonArray:
-        ground = people.ground or Ground()
-        values = np.column_stack(
-            [
-                people.unseen,
-                people.boxes,
-                people.travels,
-                people.jitters,
-                people.head_levels,
-                ground.lift(people.positions),
-                people.velocities @ ground.axes[:, :2].T,
-                people.covariances[(..., *TERMS)] @ ground.spreads,
-                people.heights,
-            ]
-        )
-        self._messages += [Person() for _ in range(len(values) - len(self._messages))]
-        labels = (
-            each.tolist() for each in (people.rows["serial"], people.in_image, people.postures)
-        )
-        for message, name, row, *more in zip(
-            self._messages, people.ids, values.tolist(), *labels, strict=False
-        ):
-            message.id, (message.serial, message.in_image, message.posture) = name, more
-            for field, value in zip(FIELDS, row, strict=True):
-                setattr(message, field, value)
-        width, height = people.image_size or (0, 0)
-        return PersonArray(
-            header=header_of(people),
-            optical=ground.optical,
-            image_stamp=Time(nanoseconds=people.image_stamp_ns).to_msg(),
-            image_width=width,
-            image_height=height,
-            has_odometry=people.has_odometry,
-            faces_ahead=people.faces_ahead,
-            people=self._messages[: len(values)],
-        )
-
-
-def to_boxes(message: Any) -> Detections:
-    """Those whom the detector found in the latest image, with their serials as `rows`."""
-    found = [person for person in message.people if person.in_image]
-    boxes = np.reshape(
-        [[getattr(person, field) for field in BOX_FIELDS] for person in found], (-1, 4)
+def write_people(people: People) -> bytes:
+    ground = people.ground or Ground()
+    values = np.column_stack(
+        [
+            people.unseen,
+            people.boxes,
+            people.travels,
+            people.jitters,
+            people.head_levels,
+            ground.lift(people.positions),
+            people.velocities @ ground.axes[:, :2].T,
+            people.covariances[(..., *TERMS)] @ ground.spreads,
+            people.heights,
+        ]
     )
-    ids, serials = tuple(p.id for p in found), np.array([p.serial for p in found], dtype=int)
-    return Detections(nanoseconds(message.image_stamp), ids, boxes, np.ones(len(ids)), rows=serials)
+    each = dict(zip(FIELDS, values.T.astype(np.float32).tolist(), strict=True))
+    each |= {"id": people.ids, "serial": people.rows["serial"].tolist()}
+    each |= {"in_image": people.in_image.tolist(), "posture": people.postures.tolist()}
+    width, height = people.image_size or (0, 0)
+    return writer_of(PEOPLE)(
+        header_fields(people.stamp_ns, ground.frame)
+        | stamp_fields("image_stamp", people.image_stamp_ns)
+        | {"optical": ground.optical, "image_width": width, "image_height": height}
+        | {"has_odometry": people.has_odometry, "faces_ahead": people.faces_ahead}
+        | {f"people.{name}": column for name, column in each.items()}
+    )
 
 
-def to_cues(message: Any) -> Cues:
-    people, size = message.people, ImageSize(message.image_width, message.image_height)
-    values = np.reshape(list(map(attrgetter("in_image", *CUE_FIELDS), people)), (-1, 11))
-    in_image, unseen, boxes, travels, jitters, levels = np.hsplit(values, [1, 2, 6, 8, 10])
+def people_reader() -> ColumnReader:
+    """Its columns are what the functions below take."""
+    each = ("id", "serial", "in_image", "posture", "height", *CUE_FIELDS)
+    facts = ("image_stamp.sec", "image_stamp.nanosec", "image_width", "image_height")
+    paths = (*facts, "has_odometry", "faces_ahead", *(f"people.{name}" for name in each))
+    return ColumnReader(typestore("aol_ros"), PEOPLE, paths)
+
+
+def to_boxes(message: Columns) -> Detections:
+    """Those whom the detector found in the latest image, with their serials as `rows`."""
+    ids, boxes = tuple(message["people.id"]), message.table("people.", BOX_FIELDS)
+    serials = np.array(message["people.serial"], dtype=int)
+    everyone = Detections(_image_stamp_ns(message), ids, boxes, np.ones(len(ids)), rows=serials)
+    return everyone.select(np.array(message["people.in_image"], dtype=bool))
+
+
+def to_cues(message: Columns) -> Cues:
+    size = ImageSize(*message["image_width"], *message["image_height"])
+    values = message.table("people.", ("in_image", *CUE_FIELDS))
     return Cues(
         stamp_ns=stamp_ns(message),
-        image_stamp_ns=nanoseconds(message.image_stamp),
+        image_stamp_ns=_image_stamp_ns(message),
         size=size if all(size) else None,
-        has_odometry=message.has_odometry,
-        faces_ahead=message.faces_ahead,
-        ids=tuple(person.id for person in people),
-        serials=np.array([person.serial for person in people], dtype=int),
-        unseen=unseen[:, 0],
-        boxes=np.where(in_image, boxes, np.nan),
-        travels=travels,
-        jitters=jitters,
-        head_levels=levels[:, 0],
+        has_odometry=message["has_odometry"][0],
+        faces_ahead=message["faces_ahead"][0],
+        ids=tuple(message["people.id"]),
+        serials=np.array(message["people.serial"], dtype=int),
+        unseen=values[:, 1],
+        boxes=np.where(values[:, :1], values[:, 2:6], np.nan),
+        travels=values[:, 6:8],
+        jitters=values[:, 8:10],
+        head_levels=values[:, 10],
     )
 
 
-def to_statures(message: Any) -> dict[str, float]:
+def to_statures(message: Columns) -> dict[str, float]:
     """How tall to draw each person whose height is known."""
     shares = {Posture.UPRIGHT: 1, Posture.LOWERED: 0.65, Posture.DOWN: 0.25}
-    return {p.id: p.height * shares[p.posture] for p in message.people if p.posture in shares}
+    people = zip(*(message[f"people.{name}"] for name in ("id", "height", "posture")), strict=True)
+    return {name: tall * shares[how] for name, tall, how in people if how in shares and tall > 0}
+
+
+def _image_stamp_ns(message: Columns) -> int:
+    return message["image_stamp.sec"][0] * NS_PER_S + message["image_stamp.nanosec"][0]

@@ -1,9 +1,8 @@
 """Forecasts and camera motion as ROS messages."""
 
 from array import array
-from collections import deque
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise, starmap
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,9 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from aol_ros.geometry.camera_path import CameraStep
-from aol_ros.msg import CameraMotion, Prediction, PredictionArray
+from aol_ros.messages.cdr.writing import ColumnWriter, header_fields, packed
+from aol_ros.messages.types import PREDICTIONS, typestore
+from aol_ros.msg import CameraMotion
 from aol_ros.trajectory.forecasts import Forecasts
 from aol_ros.trajectory.windows import HORIZON_STEPS, STEP_S
 
@@ -27,49 +28,27 @@ def to_header(message: Any) -> Header:
     return Header(stamp=stamp, frame_id=message.header.frame_id)
 
 
-class MessageCache:
-    """Hands out the messages of single people again and again: making them takes far longer."""
-
-    def __init__(self, kind: type) -> None:
-        self._kind = kind
-        self._people: list[Any] = []
-
-    def __call__(self, ids: Sequence[str]) -> list[Any]:
-        """They are valid until the next call."""
-        self._people += [self._kind() for _ in range(len(ids) - len(self._people))]
-        for person, name in zip(self._people, ids, strict=False):
-            person.id = name
-        return self._people[: len(ids)]
+@cache
+def writer_of(kind: str) -> ColumnWriter:
+    return ColumnWriter(typestore("aol_ros"), kind)
 
 
-def pack(people: list[Any], fields: Sequence[str], rows: np.ndarray, counts: Iterable[int]) -> None:
-    """Give each person so many of the rows (..., fields)."""
-    if not people:
-        return
-    spans = list(starmap(slice, pairwise(accumulate(counts, initial=0))))
-    for field, column in zip(fields, map(floats, rows.reshape(-1, len(fields)).T), strict=True):
-        # A loop in C, with the field's setter looked up once: this is on the way to every answer.
-        setter = getattr(type(people[0]), field).fset
-        deque(map(setter, people, map(column.__getitem__, spans)), maxlen=0)
+def forecast_fields(forecasts: Forecasts, step: float) -> dict[str, Any]:
+    """Those that forecasts in pixels and in metres share."""
+    facts = {"member": forecasts.member, "training_rounds": forecasts.training_rounds}
+    return facts | {"step": step, "predictions.id": forecasts.ids}
 
 
-class PredictionWriter:
-    def __init__(self) -> None:
-        self._people = MessageCache(Prediction)
-
-    def __call__(self, forecasts: Forecasts, header: Header) -> PredictionArray:
-        futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
-        pasts = np.concatenate([np.empty((0, 4)), *forecasts.histories])
-        people = self._people(forecasts.ids)
-        pack(people, FUTURE_FIELDS + COVARIANCE_FIELDS, futures, [HORIZON_STEPS] * len(people))
-        pack(people, HISTORY_FIELDS, pasts, map(len, forecasts.histories))
-        return PredictionArray(
-            header=header,
-            step=STEP_S,
-            predictions=people,
-            member=forecasts.member,
-            training_rounds=forecasts.training_rounds,
-        )
+def write_predictions(forecasts: Forecasts, stamp_ns: int, frame_id: str) -> bytes:
+    futures = np.concatenate([forecasts.futures, forecasts.covariances], axis=-1)
+    pasts = np.concatenate([np.empty((0, 4)), *forecasts.histories])
+    steps = [HORIZON_STEPS] * len(forecasts.ids)
+    return writer_of(PREDICTIONS)(
+        header_fields(stamp_ns, frame_id)
+        | forecast_fields(forecasts, STEP_S)
+        | packed("predictions.", FUTURE_FIELDS + COVARIANCE_FIELDS, futures, steps)
+        | packed("predictions.", HISTORY_FIELDS, pasts, map(len, forecasts.histories))
+    )
 
 
 def to_forecasts(message: Any) -> Forecasts:

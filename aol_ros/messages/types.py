@@ -11,7 +11,8 @@ DETECTIONS = "vision_msgs/msg/Detection2DArray"
 DETECTIONS_3D = "vision_msgs/msg/Detection3DArray"
 YOLO = "yolo_msgs/msg/DetectionArray"
 ZED = "zed_msgs/msg/ObjectsStamped"
-WITH_MASKS = (YOLO, "ultralytics_ros/msg/YoloResult")
+ULTRALYTICS = "ultralytics_ros/msg/YoloResult"
+WITH_MASKS = (YOLO, ULTRALYTICS)
 OTHER_DETECTIONS = (*WITH_MASKS, ZED)
 # What a `detections` topic may carry instead. depthai's 3D detections hold boxes too.
 WITH_BOXES = (*OTHER_DETECTIONS, DETECTIONS_3D)
@@ -19,6 +20,9 @@ TRANSFORMS = "tf2_msgs/msg/TFMessage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CAMERA_MOTION = "aol_ros/msg/CameraMotion"
 PEOPLE = "aol_ros/msg/PersonArray"
+PREDICTIONS = "aol_ros/msg/PredictionArray"
+GROUND_PREDICTIONS = "aol_ros/msg/GroundPredictionArray"
+ACTIONS = "aol_ros/msg/ActionArray"
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from std_msgs.msg import Header
-
 from aol_ros.action.labeller import Labeller
 from aol_ros.action.model import ActionModel
 from aol_ros.action.pedestrians.classes import CLASSES
@@ -14,9 +12,8 @@ from aol_ros.action.settings import LabellerSettings
 from aol_ros.action.types import ActionLabel
 from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.common.errors import InputError
-from aol_ros.messages.actions import to_actions_message, to_features
+from aol_ros.messages.actions import to_features, write_actions
 from aol_ros.messages.people import to_cues
-from aol_ros.messages.predictions import to_header
 from aol_ros.messages.sensors import to_camera_step
 from aol_ros.messages.types import CAMERA_MOTION, PEOPLE
 from aol_ros.msg import ActionArray, FeaturesArray
@@ -56,7 +53,7 @@ class ActionNode:
             each if each.confidence >= needed else replace(each, label=None)
             for each in self._pedestrians.step(to_cues(message))
         ]
-        self._publish(labels, to_header(message))
+        self._publish(labels, message.header)
 
     def _on_features(self, message: FeaturesArray) -> None:
         try:
@@ -69,8 +66,8 @@ class ActionNode:
         labels = self._labeller.step(stamp_ns(message) / NS_PER_S, features, serials)
         self._publish(labels, message.header)
 
-    def _publish(self, labels: Sequence[ActionLabel], header: Header) -> None:
-        self._actions.publish(to_actions_message(labels, self._classes, header))
+    def _publish(self, labels: Sequence[ActionLabel], header: Any) -> None:
+        self._actions.publish(write_actions(labels, self._classes, header))
 
     def _diagnose_features(self, health: Health) -> None:
         health.values["features refused"] = self._refused.count

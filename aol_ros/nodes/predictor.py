@@ -9,17 +9,21 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import PointCloud2
 
-from aol_ros.messages.detections import has_positions, is_yolo, to_detections, to_detections_3d
-from aol_ros.messages.ground_predictions import GroundPredictionWriter
+from aol_ros.common.clock import stamp_ns
+from aol_ros.messages.detections import DetectorMessage
+from aol_ros.messages.ground_predictions import write_ground_predictions
 from aol_ros.messages.obstacles import to_cloud
-from aol_ros.messages.people import PeopleWriter, header_of
-from aol_ros.messages.predictions import PredictionWriter, to_header
+from aol_ros.messages.people import header_of, write_people
+from aol_ros.messages.predictions import write_predictions, writer_of
 from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
 from aol_ros.messages.types import (
     CAMERA_INFO,
     CAMERA_MOTION,
     DETECTIONS,
     DETECTIONS_3D,
+    GROUND_PREDICTIONS,
+    PEOPLE,
+    PREDICTIONS,
     TRANSFORMS,
     WITH_BOXES,
     YOLO,
@@ -54,8 +58,8 @@ class PredictorNode:
             settings[CameraSettings].size,
         )
         self._training = BackgroundTraining(node, pipeline.forecasters)
-        self._write_pixels, self._write_metres = PredictionWriter(), GroundPredictionWriter()
-        self._write_people = PeopleWriter()
+        for kind in (PREDICTIONS, GROUND_PREDICTIONS, PEOPLE):
+            writer_of(kind)  # takes a moment, which the first message must not
         self._latencies: deque[float] = deque(maxlen=100)
 
         self._people = node.advertise(PersonArray, "people")
@@ -97,32 +101,34 @@ class PredictorNode:
         node.add_diagnostics(NoticeCheck(node, pipeline))
         node.get_logger().info(f"Forecasting from {self._detections.topic}")
 
-    def _on_detections(self, message: Any) -> None:
+    def _on_detections(self, message: DetectorMessage) -> None:
         started = monotonic()
         if not self._pipeline.perception.cameras.size:
             self._camera_info.catch_up()
         self._motion.catch_up()
-        found = [to_detections(message, now_ns := self._now_ns)]
-        self._with_positions = has_positions(message) or (self._one_topic and is_yolo(message))
+        found = [message.boxes(now_ns := self._now_ns)]
+        self._with_positions = message.has_positions or (self._one_topic and message.kind == YOLO)
         if self._with_positions:
             self._read_geometry()
-            found.append(to_detections_3d(message, now_ns))
+            found.append(message.points(now_ns))
         self._answer(message, found, started)
 
-    def _on_detections_3d(self, message: Any) -> None:
+    def _on_detections_3d(self, message: DetectorMessage) -> None:
         self._read_geometry()
-        self._answer(message, [to_detections_3d(message, self._now_ns)], monotonic())
+        self._answer(message, [message.points(self._now_ns)], monotonic())
 
-    def _answer(self, message: Any, found: list[Detections], started: float) -> None:
+    def _answer(self, message: DetectorMessage, found: list[Detections], started: float) -> None:
         for result in self._results(found):
             if isinstance(result, InPixels):
-                self._predictions.publish(self._write_pixels(result.forecasts, to_header(message)))
+                self._predictions.publish(
+                    write_predictions(result.forecasts, stamp_ns(message), message.header.frame_id)
+                )
                 self._latencies.append(monotonic() - started)
                 self._read_geometry()  # only metres need it, so pixels do not wait for it
             elif isinstance(result, InMetres):
                 self._publish_metres(*result)
             elif isinstance(result, People) and self._people.get_subscription_count():
-                self._people.publish(self._write_people(result))
+                self._people.publish(write_people(result))
         self._pipeline.learn(train=False)
         subscribers = (self._detections, self._detections_3d)
         self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
@@ -162,7 +168,9 @@ class PredictorNode:
     def _publish_metres(self, people: People, forecasts: Forecasts) -> None:
         ground, header = people.ground, header_of(people)
         assert ground
-        self._ground_predictions.publish(self._write_metres(forecasts, ground, header))
+        self._ground_predictions.publish(
+            write_ground_predictions(forecasts, ground, people.stamp_ns)
+        )
         # An empty cloud is sent too, for the collision monitor stops the robot without one.
         if self._cloud.get_subscription_count():
             present = people.positions[people.located]

@@ -65,7 +65,7 @@ class MarkerPublisher:
         ]
 
     def _on_people(self, message: Any) -> None:
-        self._statures, self._has_odometry = to_statures(message), message.has_odometry
+        self._statures, self._has_odometry = to_statures(message), message["has_odometry"][0]
 
     def _on_grid(self, message: OccupancyGrid) -> None:
         self._grid = message

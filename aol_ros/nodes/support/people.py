@@ -7,7 +7,6 @@ from typing import Any
 
 from aol_ros.common.notices import Notice
 from aol_ros.common.sizes import ImageSize
-from aol_ros.messages.detections import to_detections
 from aol_ros.messages.people import to_boxes
 from aol_ros.messages.types import DETECTIONS, PEOPLE, WITH_BOXES
 from aol_ros.nodes.support.detector import NoticeCheck
@@ -60,5 +59,5 @@ class PeopleSubscriber:
     def _on_detections(self, message: Any) -> None:
         if self._unanswered:
             self._pipeline.perception.cameras.size = self.image_size
-            for frame in self._pipeline.frames([to_detections(message)]):
+            for frame in self._pipeline.frames([message.boxes()]):
                 self._callback(replace(frame.detections, rows=frame.serials))

@@ -12,7 +12,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from aol_ros.common.clock import NS_PER_S, stamp_ns
-from aol_ros.messages.types import WITH_MASKS, typestore
+from aol_ros.messages.detections import decoder_of
+from aol_ros.messages.people import people_reader
+from aol_ros.messages.types import PEOPLE, WITH_MASKS, typestore
 from aol_ros.nodes.settings import NodeSettings
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
@@ -49,15 +51,15 @@ class Subscriber:
         alternatives: Sequence[str] = (),
         diagnosed: bool = True,
     ) -> None:
-        """A type given by name is decoded by rosbags, which is ten times as fast as rclpy at
-        nested lists. One of the `alternatives` is read instead once it is published. A topic
+        """A type given by name is taken as bytes and decoded here, many times faster than by rclpy.
+        One of the `alternatives` is read instead once it is published. A topic
         `on_demand` is read by `catch_up`, and otherwise only a few times a second."""
         self._node, self._usual, self._name = node, kind, topic
         self._callback, self._wanted, self._alternatives = callback, wanted, alternatives
         self._depth, self._required, self._latched = depth, required, latched
         self._group = OnDemand() if on_demand else None
         self._subscription: Any = None
-        self._types: Any = None
+        self._decode: Callable[[bytes], Any]
         self._terms: tuple[type | str, ReliabilityPolicy] | None = None
         self._missing_type = ""
         self._heard_at = self._done_at = monotonic()
@@ -106,7 +108,7 @@ class Subscriber:
             if kind not in WITH_MASKS and len(message) > LARGEST_BYTES:
                 self._oversized.add()
                 return
-            message = self._types.deserialize_cdr(message, kind)
+            message = self._decode(message)
         self._callback(message)
         if hasattr(message, "header"):
             self._age = (self._node.get_clock().now().nanoseconds - stamp_ns(message)) / NS_PER_S
@@ -147,7 +149,7 @@ class Subscriber:
             return
         kind, reliability = terms
         if isinstance(kind, str):  # takes a moment, which the first message must not
-            self._types = typestore(kind.split("/")[0])
+            self._decode = _decoder(kind)
         kept = DurabilityPolicy.TRANSIENT_LOCAL if self._latched else DurabilityPolicy.VOLATILE
         self._subscription = self._node.create_subscription(
             message_class(kind) if isinstance(kind, str) else kind,
@@ -180,6 +182,11 @@ class Subscriber:
             health.values[f"{name} dropped"] = self._shed.count + self._oversized.count
             if self._age is not None:
                 health.values[f"{name} age [s]"] = self._age
+
+
+def _decoder(kind: str) -> Callable[[bytes], Any]:
+    store = typestore(kind.split("/")[0])
+    return people_reader() if kind == PEOPLE else decoder_of(store, kind)
 
 
 def message_class(name: str) -> type | None:

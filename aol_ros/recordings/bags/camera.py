@@ -12,7 +12,7 @@ from aol_ros.geometry.lens import ImageHeader
 from aol_ros.geometry.mounting import is_same_camera
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.messages import types
-from aol_ros.messages.detections import frame_id, source_frame
+from aol_ros.messages.detections import frame_id
 from aol_ros.messages.image_headers import may_be_depth, to_image_header
 from aol_ros.messages.sensors import to_image_size, to_transforms
 from aol_ros.recordings.bags.reader import Bag
@@ -157,13 +157,13 @@ class BagCamera:
     def _of(self, topic: str) -> str:
         """The frame that the topic names."""
         first = self._first(topic)
-        return source_frame(first) if topic == self.detections else frame_id(first)
+        return first.source if topic == self.detections else frame_id(first)
 
     def _first(self, topic: str) -> Any:
         if topic not in self._firsts:
             for record in islice(self.bag.decoded([topic]), LOOKAHEAD):
                 self._firsts[topic] = record.message
-                if topic != self.detections or source_frame(record.message):
+                if topic != self.detections or record.message.source:
                     break
         return self._firsts[topic]
 

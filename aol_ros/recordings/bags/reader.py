@@ -9,6 +9,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader
 
 from aol_ros.common.errors import InputError
+from aol_ros.messages.detections import decoder_of
 from aol_ros.messages.types import typestore_for
 
 
@@ -52,10 +53,14 @@ class Bag:
 
     def decoded(self, topics: Sequence[str]) -> Iterator[Record]:
         with self.reading():
-            stores = {c.msgtype: typestore_for(c) for c in self.connections if c.topic in topics}
+            stores = {
+                c.msgtype: decoder_of(typestore_for(c), c.msgtype)
+                for c in self.connections
+                if c.topic in topics
+            }
         for connection, recorded_ns, data in self.messages(topics):
             with self.reading():
-                message = stores[connection.msgtype].deserialize_cdr(data, connection.msgtype)
+                message = stores[connection.msgtype](data)
             yield Record(connection.msgtype, connection.topic, recorded_ns, message)
 
     @contextmanager

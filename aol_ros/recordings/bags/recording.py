@@ -10,13 +10,14 @@ from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_path import Picture
-from aol_ros.messages.detections import frame_id, to_detections, to_detections_3d
+from aol_ros.messages.detections import frame_id
 from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
 from aol_ros.messages.types import CAMERA_INFO, CAMERA_MOTION, IMAGES, TRANSFORMS, ZED
 from aol_ros.pipeline import Input
 from aol_ros.recordings.bags import topics as bag_topics
 from aol_ros.recordings.bags.camera import BagCamera
 from aol_ros.recordings.bags.reader import Bag
+from aol_ros.recordings.bags.topics import BOXES, POINTS
 
 CAUSES_LISTED = 5
 
@@ -45,9 +46,9 @@ class BagRecording:
         if metres:
             self._detections = bag_topics.detections_in_metres(bag, topic)
         else:
-            self._detections = {bag_topics.detections(bag, topic): (to_detections,)}
+            self._detections = {bag_topics.detections(bag, topic): (BOXES,)}
         self.topic, boxes = next(iter(self._detections)), [*self._detections][-1]
-        needs_lens = metres and to_detections in self._detections[boxes]
+        needs_lens = metres and BOXES in self._detections[boxes]
         self._camera = found = BagCamera(bag, boxes, size, camera, needs_lens)
         # A ZED's boxes name the camera's body frame, which only TF ties to its calibration.
         needs_tf = metres or labels or self.topic in bag.topics(ZED)
@@ -95,7 +96,7 @@ class BagRecording:
                     number, latest = number + 1, (topic, stamp)
                 for read in self._detections[topic]:
                     yield replace(read(message, recorded_ns), number=number)
-        if self._metres and not (to_detections_3d in self._detections[self.topic] or calibrated):
+        if self._metres and not (POINTS in self._detections[self.topic] or calibrated):
             raise InputError(
                 f"{self._bag.path}: metres need 3D detections or a calibrated CameraInfo;"
                 " it has neither"

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from os.path import commonpath
-from typing import Any
 
 from aol_ros.common.errors import InputError
 from aol_ros.messages import types
-from aol_ros.messages.detections import is_depthai_3d, to_detections, to_detections_3d
+from aol_ros.messages.detections import DetectorMessage
 from aol_ros.people.detections import Detections
 from aol_ros.recordings.bags.reader import Bag
 
 TYPES_LISTED = 12
 
-Reading = Callable[[Any, int], Detections]  # of a message and its time of arrival
+Reading = Callable[[DetectorMessage, int], Detections]  # also given its time of arrival
+BOXES, POINTS = DetectorMessage.boxes, DetectorMessage.points
 
 
 def detections(bag: Bag, wanted: str | None) -> str:
@@ -37,14 +37,14 @@ def detections_in_metres(bag: Bag, wanted: str | None) -> dict[str, tuple[Readin
     yolo = [topic for topic in bag.topics(types.YOLO) if topic.endswith("3d")]
     topics = bag.topics(types.DETECTIONS_3D, types.ZED) + yolo
     if not (_named(topics, wanted) if wanted else topics):
-        return {detections(bag, wanted): (to_detections,)}
+        return {detections(bag, wanted): (BOXES,)}
     in_3d = _choose(bag, topics, wanted)
     flat = [t for t in bag.topics(types.DETECTIONS, *types.OTHER_DETECTIONS) if t not in topics]
     flat = [] if wanted else closest(flat, in_3d)
     if in_3d in bag.topics(types.ZED) or (len(flat) != 1 and _has_both(bag, in_3d)):
-        return {in_3d: (to_detections, to_detections_3d)}
-    readings: dict[str, tuple[Reading, ...]] = {in_3d: (to_detections_3d,)}
-    return readings | dict.fromkeys(flat if len(flat) == 1 else [], (to_detections,))
+        return {in_3d: (BOXES, POINTS)}
+    readings: dict[str, tuple[Reading, ...]] = {in_3d: (POINTS,)}
+    return readings | dict.fromkeys(flat if len(flat) == 1 else [], (BOXES,))
 
 
 def transforms(bag: Bag, detections: str) -> list[str]:
@@ -56,7 +56,7 @@ def transforms(bag: Bag, detections: str) -> list[str]:
 def _has_both(bag: Bag, topic: str) -> bool:
     """Whether these 3D detections hold boxes in pixels too."""
     messages = (record.message for record in bag.decoded([topic]))
-    return next((is_depthai_3d(each) for each in messages if each.detections), False)
+    return next((each.is_depthai_3d for each in messages if each.points().ids), False)
 
 
 def _choose(bag: Bag, topics: Sequence[str], wanted: str | None) -> str:

@@ -90,7 +90,8 @@ class Forecaster:
             self.ensemble.sync_master(self._snapshot)
         # Note each expert's own forecast, to be scored later.
         self._expect(*latest)
-        self.ensemble.mix()
+        if not self.settings.frozen:
+            self.ensemble.mix()
 
     def train_if_due(self) -> None:
         """Train on the stream's time. The node calls `master.train` on a thread instead."""
@@ -177,7 +178,10 @@ class Forecaster:
         self._outcomes = Outcomes(self.space, notes_of(members).start)
 
     def _expect(self, lines: np.ndarray, answer: Answer, covariances: np.ndarray) -> None:
-        members = self.ensemble.members_offsets(self.observation.windows)
+        if self.settings.frozen:  # no member is asked; should learning go on, all will count alike
+            members = answer.offsets[None].repeat(self.ensemble.pool.size, axis=0)
+        else:
+            members = self.ensemble.members_offsets(self.observation.windows)
         lines = line_forecasts(lines, len(self.space.ahead))
         offsets = [answer.offsets[None], lines, answer.pretrained[None], members]
         notes = write_notes(self.kinds, covariances, offsets, self.ensemble.pool.capacity)

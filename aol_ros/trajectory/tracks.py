@@ -114,12 +114,15 @@ class Tracks:
 
     def _extend(self, now: float, columns: np.ndarray, cells: np.ndarray) -> None:
         since = np.minimum(self.last_seen[columns], now - ROUNDING_S)
-        rows = slice(np.searchsorted(self._times, since.min(initial=now), side="right"), None)
+        self.last_seen[columns] = now
+        rows = slice(self._times.searchsorted(earliest := since.min(initial=now), "right"), None)
+        if rows.start >= len(self._times) - 1 and now - earliest <= self._gap:  # nobody was missed
+            self._cells[-1, columns] = cells
+            return
         progress = ((self._times[rows, None] - since) / (now - since)).clip(min=0)
         self._cells[rows, columns] += progress[..., None] * (cells - self._cells[-1, columns])
         if self._bridged_gap and (long := now - since > self._gap + ROUNDING_S).any():
             self._cells[rows, columns, self._confident] *= ~long | (progress == 0) | (progress >= 1)
-        self.last_seen[columns] = now
 
     def _start(self, now: float, keys: list[Hashable], cells: np.ndarray) -> np.ndarray:
         count = np.arange(len(keys))

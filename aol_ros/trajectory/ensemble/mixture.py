@@ -36,14 +36,14 @@ class Mixture:
 
     def __call__(self, windows: np.ndarray, lines: np.ndarray, kinds: np.ndarray) -> Answer:
         outputs = ask_both_ways(self._ask, windows, self._pool.space.aids)
-        pretrained, learned = offsets_of(outputs)
+        pretrained, learned = offsets_of(outputs[:1])[0], offsets_of(outputs[-1:])[0]
         weights = self._weights[:, kinds, None]
         offsets = line_forecasts((weights[:LINES] * lines).sum(axis=0), learned.shape[1])
         offsets += weights[PRETRAINED_EXPERT, :, None] * pretrained
         offsets += weights[POOL_EXPERT, :, None] * learned
         if outputs.ndim == 1 + learned.ndim:
             return Answer(offsets, pretrained, None)
-        futures = outputs[0] + self._futures_share[kinds] * (outputs[1] - outputs[0])
+        futures = outputs[0] + self._futures_share[kinds] * (outputs[-1] - outputs[0])
         if futures.shape[1] > 1:  # the modes depart from the single forecast that is published
             futures[..., OFFSET] += (offsets - futures[:, SINGLE, :, OFFSET])[:, None]
         return Answer(offsets, pretrained, futures)
@@ -60,6 +60,7 @@ class Mixture:
         self._shares = shares.astype(np.float32)
         if self._mergeable:
             self._pair.merge(self._pool, self._shares)
+            self._pair.size = 1 if self._pair.all_alike else 2  # as long as nothing is learned
 
     def _ask(self, windows: np.ndarray) -> np.ndarray:
         outputs = self._pair.outputs(windows)

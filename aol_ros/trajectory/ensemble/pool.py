@@ -47,6 +47,10 @@ class Pool:
             members = pool._arrays[name][: len(shares)]
             np.einsum("m,m...->...", shares, members, out=stacked[-1, ...])
 
+    @property
+    def all_alike(self) -> bool:
+        return all((stacked[1:] == stacked[0]).all() for stacked in self._arrays.values())
+
     def member(self, slot: int) -> Weights:
         return {name: stacked[slot] for name, stacked in self.weights.items()}
 

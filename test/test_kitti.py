@@ -41,7 +41,7 @@ def drive(tmp_path):
 
 
 def test_a_kitti_drive_becomes_a_bag_that_gives_metres(drive, tmp_path):
-    aol(*drive, cwd=tmp_path)
+    assert "20 rows of other classes (Car) left out" in aol(*drive, cwd=tmp_path).stderr
     aol("predict", "bag", "--ground", "--out", "out.csv", cwd=tmp_path)
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert {(row["id"], row["frame_id"]) for row in rows} == {("0", "odom")}

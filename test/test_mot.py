@@ -5,7 +5,6 @@ from helpers import SIZE, frames_of
 
 from aol_ros.common.errors import InputError
 from aol_ros.recordings.tracks.mot import MotRecording
-from aol_ros.recordings.tracks.mot_rows import read_rows
 from aol_ros.recordings.video import open_footage
 
 CLEAN = (
@@ -21,8 +20,22 @@ SAVED_AS = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "header": "Tracks\nframe,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n" + CLEAN,
     "scientific": CLEAN.replace("1,7,10.5", "1.0e+00,7.0,1.05e1"),
+    "quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "numbered by pandas": "0,1,2,3,4,5,6,7,8,9\n" + CLEAN,
+    "a short header": "frame,id,x,y,w,h\n" + CLEAN,
+    "a long header": "frame,id,left,top,w,h,conf,x,y,z\n" + CLEAN.replace(",-1", ""),
+    "corners in a comment": "# frame id x1 y1 x2 y2 score\n"
+    + "".join(f"{n} {i} {x} {y} {x + w} {y + h} {s}\n" for n, i, x, y, w, h, s in ROWS),
+    "centres by name": ",Track ID,cy (px),cx (px),h,w,file,conf,Frame\n"
+    + "".join(
+        f"0,{i},{y + h / 2},{x + w / 2},{h},{w},a b,{s},{n}\n" for n, i, x, y, w, h, s in ROWS
+    ),
     "unsorted": "".join(reversed(CLEAN.splitlines(keepends=True))),
 }
+
+
+def read_rows(path):
+    return MotRecording(path, 10, SIZE).rows
 
 
 @pytest.fixture
@@ -49,7 +62,8 @@ def test_every_usual_form_reads_the_same(save, form):
         (CLEAN.replace("3,0", "3,7"), "line 3: id 7 appears twice in frame 3"),
         (CLEAN.replace("1,7", "1,-2"), "line 1: id -2 is not"),
         (CLEAN.replace("3,0", "0.1,0"), "line 2: frame 0.1"),
-        ("frame,id,x1,y1,x2,y2\n1,1,5,5,9,9", "line 1: the header reads"),
+        ("frame,id,x1,y1,area,ratio\n1,1,5,5,9,9", "the header reads"),
+        ("Title\n\n# note\n" + CLEAN.replace("\n", "\n\n") + "4,7", "line 10: only 2"),
     ],
 )
 def test_what_cannot_be_read_is_named(save, text, cause):

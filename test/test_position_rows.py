@@ -85,8 +85,9 @@ def test_a_network_with_one_output_gives_one_future(tmp_path):
         CLEAN.replace("\t", ";").replace(".", ","),
         "# frame id x y\n\n" + "".join(reversed(CLEAN.replace("\t", "  ").splitlines(True))),
         "".join(" ".join(f"{value:.18e}" for value in row) + "\n" for row in ROWS),
+        "y,speed,frame,x,id\n" + "".join(f"{y},,{n},{x},{i}\n" for n, i, x, y in ROWS),
     ],
-    ids=["header", "decimal commas", "unsorted", "numpy"],
+    ids=["header", "decimal commas", "unsorted", "numpy", "by name"],
 )
 def test_rows_as_people_save_them_are_read_like_clean_ones(tmp_path, text):
     def read(text):
@@ -95,6 +96,15 @@ def test_rows_as_people_save_them_are_read_like_clean_ones(tmp_path, text):
         return [(each.stamp_ns, each.ids, each.points.tolist()) for each in found]
 
     assert read(text) == read(CLEAN)
+
+
+def test_a_class_column_keeps_cars_out(tmp_path):
+    (tmp_path / "rows").write_text(
+        "track_id,frame_id,agent_type,x,y\nP1,0,pedestrian,1,2\n7,0,car,3,4"
+    )
+    found = PositionRecording.read(tmp_path / "rows", 10)
+    assert dict(found.frames) == {0: [("P1", 1, 2)]}
+    assert found.remarks[0].startswith("1 rows of other classes (car) left out")
 
 
 def test_ids_may_be_text_and_stay_text(tmp_path):
@@ -115,7 +125,14 @@ def test_ids_may_be_text_and_stay_text(tmp_path):
         ),
         ("1 1 0 0\n1 1 2 2\n", ["--ground", "--fps", 5], "line 2: id 1 appears twice"),
         ("1 1 0 0\n2 1 abc 0\n", ["--ground", "--fps", 5], "line 2: 'abc' in column 3"),
-        ("frame y x id\n1 0 0 1\n", ["--ground", "--fps", 5], "the header reads"),
+        ("frame id east north\n1 0 0 1\n", ["--ground", "--fps", 5], "the header reads"),
+        ("frame,id,x [cm],y [cm]\n1,0,0,1\n", ["--ground", "--fps", 5], "positions in cm"),
+        ("frame,id,x,y,w,h\n1,1,9,9,9,9\n", ["--ground", "--fps", 5], "6 columns; metres need"),
+        ("1 1 0 0\n", ["--ground", "--fps", 5, "--classes", 1], "--classes has no use"),
+        ("1 1 0 0\n", ["--ground", "--fps", 5, "--min-score", 1], "--min-score has no use"),
+        ("1 1 0 0\n", ["--ground", "--fps", 5, "--rectified"], "--rectified has no use"),
+        ("1 1 0 0\n", ["--ground", "--fps", 5, "--topic", "/a"], "--topic has no use"),
+        ("1 1 0 0\n", ["--ground", "--fps", 5, "--box-format", "xyxy"], "--box-format has no use"),
         ("1 1 500000 5400000\n", ["--ground", "--fps", 5], "subtract an origin"),
         ("\n", ["--ground", "--fps", 5], "holds no positions"),
     ],

@@ -11,8 +11,15 @@ from aol_ros.action.features.extractor import Extractor, backbone_of
 from aol_ros.action.model import JHMDB, ActionModel, likeliest_action, surest_action
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.types import Clip
-from aol_ros.cli.support.options import add_settings, fraction, read_settings
+from aol_ros.cli.support.options import (
+    add_settings,
+    fraction,
+    names_of,
+    read_settings,
+    refuse_unused,
+)
 from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.recordings import print_remarks
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.recordings.clip_features import extract, read_own_features
@@ -62,12 +69,19 @@ def _label(clip: Clip, model: ActionModel, observe: float | None) -> tuple[str, 
 
 def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Clip]:
     # A damaged video is found at once, not after all the others.
-    if [Video(path) for path in paths if path.suffix != OWN_FEATURES]:
+    if videos := [Video(path) for path in paths if path.suffix != OWN_FEATURES]:
         settings = read_settings(options, ExtractorSettings)
         if settings.backbone == ExtractorSettings.backbone:
             settings = replace(settings, backbone=backbone_of(model.layout))
+        if settings.backbone != "both":
+            other = {"inception", "xclip"} - {settings.backbone}
+            refuse_unused(options, other, f"with the backbone {settings.backbone}")
         extractor = Extractor(settings)
         model.layout.require(extractor.layout.extractor)
+    else:
+        refuse_unused(options, names_of(ExtractorSettings), f"with {OWN_FEATURES} features")
+    for video in videos:
+        print_remarks(video.path, _remarks(video))
     length = sum(part.length for part in model.layout.parts)
     for path in progress(paths, "Labelling", "clip"):
         if path.suffix != OWN_FEATURES:
@@ -78,3 +92,10 @@ def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator
             raise InputError(
                 f"{path}: has {clip.features.shape[1]} columns, not the model's {length}"
             )
+
+
+def _remarks(video: Video) -> Iterator[str]:
+    if video.timeline.is_cut_off:
+        yield f"is cut off after {video.stated_frames} frames, and is labelled by those"
+    if video.timeline.fps is None and video.stated_frames > 1:
+        yield f"has no timestamps, and is taken to run at {video.fps:g} Hz"

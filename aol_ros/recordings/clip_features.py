@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,10 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
 from aol_ros.common.sizes import MAX_FEATURES
 from aol_ros.recordings.clip_lists import Boxes, ClipEntry
-from aol_ros.recordings.video import Video
+from aol_ros.recordings.video import Video, read_timeline
+
+TICKS_PER_S = 1000.0  # a clip whose rate varies counts these in place of frames
+LEAST_DECODED = 0.9  # of a video's frames; some packets never hold one
 
 
 def default_cache() -> Path:
@@ -57,6 +59,7 @@ class FeatureCache:
             entry.fps,
             [(k, *v.tolist()) for k, v in (boxes or {}).items()],
             *([self._observe] if backbone.reads_window else []),
+            *([TICKS_PER_S] if not entry.fps and read_timeline(entry.path).varies else []),
         )
         path = self._folder / f"{_digest(entry.path, facts)}.safetensors"
         try:
@@ -81,25 +84,39 @@ def _extract(
 ) -> Clip:
     """Around the actor where there is a box."""
     video = Video(entry.path)
-    fps, length = entry.fps or video.fps, video.count_frames()
-    count = frames_seen(length, until)
+    ticks, length, fps = _ticks(video, entry.fps)
+    ticks = [tick for tick in ticks if tick < frames_seen(length, until)]
     wanted = (
-        _window_ends(count, fps, frames_seen(length, observe)) if backbone.reads_window else None
+        _window_ends(ticks, fps, frames_seen(length, observe)) if backbone.reads_window else None
     )
     sampler: ImageSampler[np.ndarray] = ImageSampler(backbone.reads_window)
     found = {}
-    for number, image in enumerate(islice(video, count)):
-        if (sample := sampler.offer(number / fps, image)) and (not wanted or number in wanted):
+    for number, (tick, image) in enumerate(zip(ticks, video, strict=False)):
+        if (sample := sampler.offer(tick / fps, image)) and (not wanted or tick in wanted):
             region = around(boxes[number], image) if boxes and number in boxes else None
-            found[number] = backbone.person(sample, region) if region else backbone.scene(sample)
+            found[tick] = backbone.person(sample, region) if region else backbone.scene(sample)
     features = np.array(list(found.values()))
     return Clip(np.array(list(found)), length, fps, features, entry.label, entry.group)
 
 
-def _window_ends(count: int, fps: float, observed: int) -> set[int]:
+def _ticks(video: Video, fps: float | None) -> tuple[list[int], int, float]:
+    """When each frame is shown, the clip's length in that unit, and that unit's rate."""
+    count, times = video.count_frames(), video.timeline.times
+    if count < LEAST_DECODED * video.stated_frames - 1:
+        raise InputError(
+            f"{video.path}: is damaged: only {count} of its {video.stated_frames} frames can be"
+            " decoded"
+        )
+    if fps or times is None:
+        return list(range(count)), count, fps or video.fps
+    ticks = np.rint(times[:count] * TICKS_PER_S).astype(int).tolist()
+    return ticks, ticks[-1] + round(TICKS_PER_S / video.fps), TICKS_PER_S
+
+
+def _window_ends(ticks: Sequence[int], fps: float, observed: int) -> set[int]:
     """Where a video network looks: at one window after another, and at the last frame observed."""
     sampler: ImageSampler[None] = ImageSampler()
-    sampled = [number for number in range(count) if sampler.offer(number / fps, None)]
+    sampled = [number for number in ticks if sampler.offer(number / fps, None)]
     ends = [max(number for number in sampled if number < observed), 0]
     for number in sampled:
         if number - ends[-1] > WINDOW_S * fps:

@@ -7,6 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from aol_ros.common.errors import InputError
+from aol_ros.recordings.text import read_lines
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -14,9 +15,9 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 @contextmanager
 def read_table(path: Path, *columns: str) -> Iterator[list[dict[str, str]]]:
     """The rows, by column name. A value that the block cannot convert is the file's fault."""
-    expected = f"expected UTF-8 rows with the columns {', '.join(columns)}"
+    layout = f"UTF-8 rows with the columns {', '.join(columns)}"
+    lines, expected = [f"{line}\n" for line in read_lines(path, layout)], f"expected {layout}"
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         # A spreadsheet may have put a title above the header.
         lines = list(
             dropwhile(lambda line: not all(name in line.lower() for name in columns), lines)

@@ -22,7 +22,6 @@ from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.live.processes import AOL
 from aol_ros.pipeline import Pipeline
-from aol_ros.recordings.tracks.mot_rows import read_rows
 from aol_ros.recordings.video import Video
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
@@ -88,7 +87,7 @@ def _camera_motion(data: Path) -> Iterator[Timing]:
 def _predict(data: Path) -> Iterator[Timing]:
     stream = named_stream(data, AT_30_HZ)
     camera = "--fps", str(stream.fps), "--size", str(stream.size)
-    rows, frames = read_rows(stream.tracks), len(stream.open())
+    rows, frames = (tracks := stream.open()).rows, len(tracks)
     for repeats in (1, 8):  # start-up counts, and is a large part of a short run
         with TemporaryDirectory() as folder:
             shift = np.r_[frames, 1 + rows[:, 1].max(), np.zeros(5)]

@@ -37,7 +37,8 @@ def image_size(text: str) -> ImageSize:
 
 def add_camera(parser: ArgumentParser) -> None:
     default = "(default: from seqinfo.ini, else from the video)"
-    parser.add_argument("--fps", type=positive, metavar="F", help=f"frame rate {default}")
+    text = f"a constant frame rate, in place of the video's timestamps {default}"
+    parser.add_argument("--fps", type=positive, metavar="F", help=text)
     parser.add_argument("--size", type=image_size, metavar="WxH", help=f"image size {default}")
     parser.add_argument(
         "--video", type=Path, metavar="V", help="the video, or a folder of its frames"

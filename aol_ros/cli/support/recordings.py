@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aol_ros.cli.support.options import add_camera, add_settings, read_settings, refuse_unused
 from aol_ros.cli.support.progress import progress
+from aol_ros.cli.support.tracks import add_box_format, open_tracks, refuse_unused_by_tracks
 from aol_ros.common.errors import InputError
 from aol_ros.common.notices import Notice
 from aol_ros.people.detections import Detections
@@ -15,7 +16,7 @@ from aol_ros.people.settings import DetectorSettings, GroundSettings
 from aol_ros.pipeline import Input, Pipeline
 from aol_ros.recordings.bags.reader import is_bag
 from aol_ros.recordings.bags.recording import BagRecording
-from aol_ros.recordings.tracks.mot import MotRecording
+from aol_ros.recordings.tracks.mot import MotRecording, is_folder_of_tracks
 from aol_ros.recordings.tracks.position_rows import PositionRecording
 from aol_ros.recordings.video import open_footage
 
@@ -31,9 +32,10 @@ Recording = BagRecording | MotRecording | PositionRecording
 
 
 def add_recordings(parser: ArgumentParser, count: int | str) -> None:
-    text = "a rosbag2 or MOTChallenge file; for metres, a bag or rows of frame id x y"
+    text = "a rosbag2, or a tracker's file or folder; for metres, a bag or rows of frame id x y"
     parser.add_argument("inputs", type=Path, nargs=count, metavar="INPUT", help=text)
     add_camera(parser)
+    add_box_format(parser)
     parser.add_argument("--topic", help="which detections to read, if a bag has several")
     text = "the camera_info topic or namespace of their camera, if their frame does not tell"
     parser.add_argument("--camera", metavar="TOPIC", help=text)
@@ -49,7 +51,9 @@ def open_recordings(
         raise InputError(
             "--video belongs to one MOT file; turn several into bags with `aol convert`"
         )
-    return [_open(path, options, metres, labels, pictures) for path in options.inputs]
+    recordings = [_open(path, options, metres, labels, pictures) for path in options.inputs]
+    refuse_unused_by_tracks(options, recordings)
+    return recordings
 
 
 def make_pipeline(options: Namespace, metres: bool = False) -> Pipeline:
@@ -91,7 +95,7 @@ def refuse_unused_forecasting(options: Namespace, metres: bool) -> None:
 
 def _open(path: Path, options: Namespace, metres: bool, labels: bool, pictures: bool) -> Recording:
     ground = read_settings(options, GroundSettings)
-    if is_bag(path) or (metres and not path.exists()):
+    if (is_bag(path) and not is_folder_of_tracks(path)) or (metres and not path.exists()):
         refuse_unused(options, ("fps", "video"), f"with the bag {path}, which has its own")
         return BagRecording(
             path,
@@ -105,8 +109,7 @@ def _open(path: Path, options: Namespace, metres: bool, labels: bool, pictures: 
         )
     refuse_unused(options, ("topic", "camera"), f"with {path}, which is not a bag")
     if metres:
-        recording = PositionRecording.read(path, options.fps)
-        refuse_unused(options, ("size", "video"), "with rows in metres")
+        recording = PositionRecording.read(path, options.fps, getattr(options, "classes", None))
         return replace(recording, frame_id=ground.fixed_frame)
     video = open_footage(options.video) if options.video else None
-    return MotRecording(path, options.fps, options.size, video)
+    return open_tracks(path, options, options.fps, video)

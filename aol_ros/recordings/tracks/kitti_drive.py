@@ -1,5 +1,7 @@
 """KITTI's calibration, and the car's poses from its GPS and IMU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.lens import Lens
 from aol_ros.geometry.transforms import Transform
 from aol_ros.recordings.shots import BASE, CAMERA, FIXED
-from aol_ros.recordings.tracks.kitti_labels import reading
+from aol_ros.recordings.text import read_lines
 
 IMU_HEIGHT_M = 0.93
 EARTH_RADIUS_M = 6378137.0
@@ -27,7 +29,7 @@ class KittiDrive:
     """The left colour camera's calibration, and where the car was at each frame."""
 
     def __init__(self, oxts: Path, calibration: Path) -> None:
-        with reading(calibration, ", ".join(names[0] for names in MATRICES)) as lines:
+        with _reading(calibration, ", ".join(names[0] for names in MATRICES)) as lines:
             named = {name.rstrip(":"): values for name, *values in lines}
             projection, rectify, lidar, imu = (
                 np.array(named.get(names[0]) or named[names[-1]], float).reshape(3, -1)
@@ -41,7 +43,7 @@ class KittiDrive:
             chain += [_pose(each[:, :3], each[:, 3]) for each in (lidar, imu)]
             down = _pose(np.eye(3), np.array([0, 0, -IMU_HEIGHT_M]))
             self.mount = np.linalg.inv(np.linalg.multi_dot([*chain, down]))
-        with reading(oxts, "rows of latitude, longitude, altitude, roll, pitch, yaw") as lines:
+        with _reading(oxts, "rows of latitude, longitude, altitude, roll, pitch, yaw") as lines:
             table = np.array([fields[:6] for fields in lines], float).reshape(len(lines), 6)
             if not np.isfinite(table).all():
                 raise ValueError("a value is not finite")
@@ -64,6 +66,18 @@ class KittiDrive:
             )
         mount = [Transform.of(stamp_ns, BASE, CAMERA, self.mount, static=True)] * (index == 0)
         return [*mount, Transform.of(stamp_ns, FIXED, BASE, self.poses[index])]
+
+
+@contextmanager
+def _reading(path: Path, expected: str) -> Iterator[list[list[str]]]:
+    try:
+        if not (rows := [line.split() for line in read_lines(path, expected) if line.strip()]):
+            raise ValueError("is empty")
+        yield rows
+    except KeyError as error:
+        raise InputError(f"{path}: has no {error.args[0]}; expected {expected}") from error
+    except (ValueError, IndexError) as error:
+        raise InputError(f"{path}: {str(error)[:80]}; expected {expected}") from error
 
 
 def _pose(rotation: np.ndarray, translation: np.ndarray | float) -> np.ndarray:

@@ -1,18 +1,22 @@
 """KITTI's tracking labels: boxes, and where the feet are in metres."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from aol_ros.common.errors import InputError
+from aol_ros.recordings.tracks.boxes import UNTRACKED, RawBoxes
+from aol_ros.recordings.tracks.classes import Classes
+from aol_ros.recordings.tracks.text_rows import MAX_FRAME, TextTable
 
 FPS = 10.0
-LABEL = re.compile(r"\s*\d+\s+-?\d+\s+[A-Za-z_]+(\s+\S+){14,15}\s*")
-PEOPLE = ("Pedestrian", "Person", "Person_sitting")
+LAYOUT = "KITTI tracking labels"
+BOX = {"left": 6, "top": 7, "right": 8, "bottom": 9}
+FEET = {"x": 13, "y": 14, "z": 15}
+WITHOUT_SCORE = 17  # columns
 
 
 @dataclass(frozen=True)
@@ -21,33 +25,33 @@ class KittiLabels:
     feet: np.ndarray  # (n, 3) in the rectified frame of the reference camera
 
 
-def is_label(line: str) -> bool:
-    return bool(LABEL.fullmatch(line))
+def is_label(cells: Sequence[str]) -> bool:
+    has_width = len(cells) in (WITHOUT_SCORE, WITHOUT_SCORE + 1)
+    return has_width and bool(re.fullmatch(r"[A-Za-z]\w*", cells[2]))
 
 
 def read_labels(path: Path) -> KittiLabels:
     """The pedestrians, sorted by frame and id."""
-    with reading(path, "rows of KITTI tracking labels") as lines:
-        people = [fields for fields in lines if fields[2] in PEOPLE]
-        table = np.array(
-            [[*f[:2], *f[6:10], (f[17:] or ["inf"])[0], *f[13:16]] for f in people], float
-        )
-    if not people:
-        raise InputError(f"{path}: holds no pedestrians")
-    table = table[np.lexsort(table.T[::-1])]
-    table[:, 0] += 1
-    table[:, 4:6] -= table[:, 2:4]
-    return KittiLabels(table[:, :7], table[:, 7:])
+    if not is_label((table := TextTable(path, LAYOUT)).first):
+        raise InputError(f"{path}: expected rows of {LAYOUT}")
+    boxes = read_rows(table).people()
+    assert boxes.extras is not None
+    return KittiLabels(boxes.rows, boxes.extras)
 
 
-@contextmanager
-def reading(path: Path, expected: str) -> Iterator[list[list[str]]]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        if not (rows := [line.split() for line in lines if line.strip()]):
-            raise ValueError("is empty")
-        yield rows
-    except KeyError as error:
-        raise InputError(f"{path}: has no {error.args[0]}; expected {expected}") from error
-    except (ValueError, IndexError) as error:
-        raise InputError(f"{path}: {str(error)[:80]}; expected {expected}") from error
+def read_rows(table: TextTable) -> RawBoxes:
+    """With the feet as extras."""
+    scored = {"score": WITHOUT_SCORE} if len(table.first) > WITHOUT_SCORE else {}
+    found = table.read({"frame": 0, "id": 1, "class": 2} | BOX | FEET | scored, ["class"])
+    found.require_whole("frame", 0, MAX_FRAME)
+    found.require_whole("id", UNTRACKED, 2**31)
+    values, path, lines = found.values, table.path, found.lines
+    scores = values["score"] if scored else np.full(len(lines), np.inf)
+    return RawBoxes(
+        path,
+        [values["frame"] + 1, values["id"], *(values[side] for side in BOX), scores],
+        lambda row: f"{path}, line {lines[row]}",
+        box_format="xyxy",
+        classes=Classes(values["class"].astype(np.int32), found.names["class"]),
+        extras=np.column_stack([values[axis] for axis in FEET]),
+    )

@@ -1,10 +1,9 @@
 """A text file of positions in metres as a recording."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import isfinite
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,22 @@ from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import MAX_METRES
 from aol_ros.people.detections import Detections
 from aol_ros.people.settings import GroundSettings
+from aol_ros.recordings.tracks.classes import Classes, find_people
+from aol_ros.recordings.tracks.headers import find_header
 from aol_ros.recordings.tracks.mot import START_NS, checked_fps
-from aol_ros.recordings.tracks.text_rows import FRAME_AND_ID, RowLayout, blame, frame_in, number_in
+from aol_ros.recordings.tracks.text_rows import (
+    MAX_FRAME,
+    Columns,
+    TextTable,
+    repeats,
+    within_memory,
+)
 
-LAYOUT = RowLayout("frame id x y", (*FRAME_AND_ID, r".*xm?|xpos.*", r".*ym?|ypos.*"))
+USUAL = ("frame", "id", "x", "y")
+TEXTS = ("id", "class")  # which may be empty
+LAYOUT = " ".join(USUAL)
+NOT_METRES = re.compile(r"[xy][\W_]+(px|pixels?|[cmk]m|ft|feet|deg)\b", re.IGNORECASE)
+NEEDS = f"metres need rows of {LAYOUT}, or a bag with a calibration (see `aol convert`)"
 
 Row = tuple[str, float, float]  # id, x and y
 
@@ -26,49 +37,100 @@ Row = tuple[str, float, float]  # id, x and y
 class PositionRecording:
     """Only frames that have rows are played, since some data sets label every tenth frame."""
 
-    frames: dict[int, list[Row]]
+    frames: Mapping[int, list[Row]]
     fps: float
     frame_id: str = GroundSettings.fixed_frame
     remarks: tuple[str, ...] = ()
+    has_classes: bool = False
 
     @classmethod
-    def read(cls, path: Path, fps: float | None) -> "PositionRecording":
-        frames = _read_frames(path)
+    def read(
+        cls, path: Path, fps: float | None, classes: Collection[str] | None = None
+    ) -> "PositionRecording":
+        if path.is_dir() or path.suffix.lower() == ".zip":
+            raise InputError(f"{path}: holds boxes; {NEEDS}")
+        with within_memory(path):
+            found = _read_columns(path)
+            keep, remarks = np.ones(len(found.lines), bool), list[str]()
+            if has_classes := "class" in found.names:
+                kinds = Classes(found.values["class"].astype(np.int32), found.names["class"])
+                keep, remarks = find_people(path, kinds, keep, None, classes)
+            frames = _Frames(found, keep)
         if fps is None:
-            raise InputError(f"{path}: rows of {LAYOUT.text} need --fps F")
-        return cls(frames, checked_fps(path, fps))
+            raise InputError(f"{path}: rows of {LAYOUT} need --fps F")
+        return cls(frames, checked_fps(path, fps), remarks=tuple(remarks), has_classes=has_classes)
 
     def __len__(self) -> int:
         return len(self.frames)
 
     def __iter__(self) -> Iterator[Detections]:
-        for number, rows in sorted(self.frames.items()):
-            ids, *axes = zip(*sorted(rows), strict=True)
+        for number in sorted(self.frames):
+            ids, *axes = zip(*sorted(self.frames[number]), strict=True)
             stamp_ns = START_NS + round(number * NS_PER_S / self.fps)
             found = Detections.on_ground(stamp_ns, ids, np.column_stack(axes), self.frame_id)
             yield replace(found, number=number)
 
 
-def _read_frames(path: Path) -> dict[int, list[Row]]:
-    frames, tracked = defaultdict(list), set()
-    for number, fields in LAYOUT.rows(path, LAYOUT.lines(path)):
-        with blame(path, number):
-            if len(fields) > len(LAYOUT.header):
-                raise ValueError(
-                    f"{len(fields)} columns; metres need rows of {LAYOUT.text}, or a bag with a"
-                    " calibration (see `aol convert`)"
-                )
-            frame, name = frame_in(fields), _id(fields[1])
-            x, y = number_in(fields, 2), number_in(fields, 3)
-            if any(isfinite(value) and abs(value) >= MAX_METRES for value in (x, y)):
-                raise ValueError(f"positions must be within {MAX_METRES:g} m; subtract an origin")
-            if name and (frame, name) in tracked:
-                raise ValueError(f"id {name[:40]} appears twice in frame {frame}")
-        tracked.add((frame, name))
-        frames[frame].append((name, x, y))
-    if not frames:
-        raise InputError(f"{path}: holds no positions; expected rows of {LAYOUT.text}")
-    return frames
+class _Frames(Mapping[int, list[Row]]):
+    """Holds arrays, which take a fifth of the memory of the rows that it hands out."""
+
+    def __init__(self, found: Columns, keep: np.ndarray) -> None:
+        values, names = found.values, [_id(name) for name in found.names["id"]]
+        # Spellings of one id get one code, and no id gets -1, which is the last name.
+        self._names = [*dict.fromkeys(filter(None, names)), ""]
+        codes = {name: code for code, name in enumerate(self._names)} | {"": -1}
+        ids = np.array([codes[name] for name in names], np.int32)[values["id"].astype(np.int32)]
+        frames, order = values["frame"], np.lexsort((ids, values["frame"]))
+        order, is_new = order[keep[order]], np.ones(len(ids), bool)
+        is_new[order] = ~repeats(frames[order], ids[order])
+        found.require(
+            is_new,
+            lambda row: f"id {self._names[ids[row]][:40]} appears twice in frame {frames[row]:.0f}",
+        )
+        order = np.argsort(frames, kind="stable")
+        order = order[keep[order]]
+        self._ids, self._x, self._y = ids[order], values["x"][order], values["y"][order]
+        self._numbers, starts = np.unique(frames[order].astype(int), return_index=True)
+        self._bounds = np.r_[starts, len(order)]
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._numbers.tolist())
+
+    def __getitem__(self, number: int) -> list[Row]:
+        at = int(self._numbers.searchsorted(number))
+        if at == len(self) or self._numbers[at] != number:
+            raise KeyError(number)
+        span = slice(*self._bounds[at : at + 2])
+        names = [self._names[code] for code in self._ids[span].tolist()]
+        return [*zip(names, self._x[span].tolist(), self._y[span].tolist(), strict=True)]
+
+
+def _read_columns(path: Path) -> Columns:
+    table = TextTable(path, LAYOUT)
+    if not table.first:
+        raise InputError(f"{path}: holds no positions; expected rows of {LAYOUT}")
+    header = find_header(table, USUAL, [USUAL, ("left", "top"), ("cx", "cy")])
+    named = header.roles if header else {role: column for column, role in enumerate(USUAL)}
+    is_box = {"width", "height"} <= named.keys() or not set(USUAL) <= named.keys()
+    if is_box or len(table.first) > (header.width if header else len(USUAL)):
+        raise InputError(f"{path}: {len(table.first)} columns; {NEEDS}")
+    if header and (unit := NOT_METRES.search(header.text)):
+        raise InputError(f"{path}: the header gives positions in {unit[1]}; convert them to metres")
+    width = table.cells(header.width) if header else 0
+    roles = {role: named[role] for role in USUAL}
+    if named.get("class", width) < width:
+        roles["class"] = named["class"]
+    found = table.read(roles, TEXTS, TEXTS, width)
+    found.require_whole("frame", 0, MAX_FRAME)
+    for axis in (found.values["x"], found.values["y"]):
+        found.require(
+            ~np.isfinite(axis) | (np.abs(axis) < MAX_METRES),
+            lambda _: f"positions must be within {MAX_METRES:g} m; subtract an origin",
+        )
+    return found
 
 
 def _id(field: str) -> str:

@@ -19,6 +19,7 @@ COMMANDS = {
     "convert": "turn a MOT file and its video into a rosbag2",
     "play": "play a rosbag2 with /clock",
     "predict": "forecast a bag or MOT file offline, into a CSV file",
+    "render": "draw a recording's forecasts and labels, as a video",
     "evaluate": "report whether adaptation helped on your recordings",
     "action": "label clips by what is starting to happen in them",
     "train": "train a forecasting network or an action model",

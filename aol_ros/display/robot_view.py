@@ -35,16 +35,21 @@ class RobotView(NamedTuple):
 
 
 def find_robot(
-    transforms: TransformBuffer, lenses: Sequence[Lens], ground: Ground, stamp_ns: int
+    transforms: TransformBuffer,
+    lenses: Sequence[Lens],
+    ground: Ground,
+    stamp_ns: int,
+    bases: Sequence[str] = GroundSettings.base_frames,
+    range_m: float = RANGE_M,
 ) -> RobotView:
     def find(frame: str) -> Mounting | None:
-        optical, bases = ground.optical or frame != ground.frame, GroundSettings.base_frames
+        optical = ground.optical or frame != ground.frame
         found = find_mounting(transforms, frame, optical, stamp_ns, ground.frame, bases)
         connected = found.reach is not Reach.NOTHING and found.ground.frame == ground.frame
         return found if connected else None
 
     mounted = [(lens, mounting) for lens in lenses if (mounting := find(lens.frame))]
-    cameras = [_camera(*each) for each in mounted]
+    cameras = [_camera(*each, range_m) for each in mounted]
     cameras = [camera for camera in cameras if np.isfinite(camera.seen).all()]
     # With 3D detections alone there is no camera, but TF may still have the robot's base.
     first = mounted[0][1] if mounted else find(ground.frame)
@@ -53,13 +58,13 @@ def find_robot(
     return RobotView(None, [], ground.level)
 
 
-def _camera(lens: Lens, mounting: Mounting) -> CameraView:
+def _camera(lens: Lens, mounting: Mounting, range_m: float) -> CameraView:
     place = mounting.placement[:3, 3]
     rotation = mounting._replace(matrix=mounting.placement).camera_rotation
     rays = lens.rays(BORDER.reshape(-1, 2) * np.array(lens.size, dtype=float)) @ rotation.T
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    # Each ray is followed until it meets the ground, or is RANGE_M away.
+    # Each ray is followed until it meets the ground, or is `range_m` away.
     to_ground = max(place[2] - mounting.ground.level, 1e-3) / (-rays[:, 2]).clip(min=1e-9)
-    to_range = RANGE_M / np.linalg.norm(rays[:, :2], axis=1).clip(min=1e-6)
+    to_range = range_m / np.linalg.norm(rays[:, :2], axis=1).clip(min=1e-6)
     seen = place[:2] + rays[:, :2] * np.minimum(to_ground, to_range)[:, None]
     return CameraView(place, rays[::POINTS_A_SIDE], seen)

@@ -8,14 +8,13 @@ from aol_ros.action.features.weights import find_weights
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.cli.support.progress import progress
 from aol_ros.common.errors import InputError
-from aol_ros.common.files import staged
 from aol_ros.common.sizes import ImageSize
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.live.playback import READY, run_live
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
-from aol_ros.recordings.mp4 import mp4_writer
+from aol_ros.recordings.mp4 import mp4_writer, staged_mp4
 from aol_ros.recordings.shots import Shot
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import load_network
@@ -32,7 +31,7 @@ def play_and_score(
         print(f"Going on without the features node: {reason}")
         nodes.remove("features")
     with (
-        staged(out) as draft,
+        staged_mp4(out) as draft,
         mp4_writer(draft, fps, size) as video,
         TemporaryDirectory() as folder,
     ):

@@ -11,17 +11,21 @@ from visualization_msgs.msg import Marker
 
 from aol_ros.display.captions import caption_of
 from aol_ros.display.colours import GREY, WHITE, Colour, colour_of
+from aol_ros.display.ground_style import (
+    ELLIPSES,
+    GHOSTS_SHARE,
+    LIKELY,
+    NOTABLE,
+    by_importance,
+    ghosts_of,
+)
 from aol_ros.geometry.ground import Ground
 from aol_ros.messages.markers.canvas import MarkerCanvas, rgba
 from aol_ros.trajectory.forecasts import CHI2_90, MATRIX, Forecasts
 
-ELLIPSES = {"uncertainty_1s": (4, 0.2), "uncertainty_2s": (9, 0.07)}  # the step and the opacity
 WIDTH_M, USUAL_HEIGHT_M = 0.45, 1.7
 TEXT_M = 0.4
 RAISED_M = 0.05  # lines lie above the ellipses and the grid, or they would flicker
-UNSEEN_S = 0.15  # after which a person is drawn as a ghost
-LIKELY = 0.08  # a future with less probability is not drawn
-NOTABLE = 0.2  # a future with this much probability has it written at its end
 ODDS_APART_M, CAPTIONS_APART_M = 1.0, 2.5
 FUTURE_STEPS = slice(3, None, 4)
 CERTAIN_WIDTH_M = 0.3  # a future's line is as wide as its probability's share of this
@@ -61,19 +65,18 @@ class PeopleMarkers:
         self._numbers = {n: before[n] if n in before else next(free) for n in forecasts.ids}
         if not forecasts.ids:
             return
-        unseen = np.zeros(len(forecasts.ids)) if forecasts.unseen is None else forecasts.unseen
-        ghosts = (unseen > UNSEEN_S).tolist()
-        self._ellipses(forecasts, ground, ghosts)
+        ghosts = ghosts_of(forecasts)
+        self._ellipses(forecasts, ground, [name in ghosts for name in forecasts.ids])
 
         up, upright = ground.axes[:, 2], Rotation.from_matrix(ground.axes).as_quat().tolist()
         raised = replace(ground, level=ground.level + RAISED_M)
         modes, ahead = forecasts.modes, raised.lift(forecasts.futures[:, 1::2])
         paths = raised.lift(modes.paths[:, :, FUTURE_STEPS])
         places = forecasts.present
-        # Where text would overlap, those who are seen and near the robot keep theirs.
         captioned, noted = Spacing(CAPTIONS_APART_M), Spacing(ODDS_APART_M, raised.lift(places))
-        for row in np.lexsort([np.linalg.norm(places - robot, axis=1), ghosts]).tolist():
-            name, ghost = forecasts.ids[row], ghosts[row]
+        for row in by_importance(forecasts, robot):
+            name = forecasts.ids[row]
+            ghost = name in ghosts
             number, past = self._numbers[name], raised.lift(forecasts.histories[row])
             colour, odds = GREY if ghost else colour_of(name), modes.probabilities[row]
             self._paths(number, past, ahead[row], colour)
@@ -86,7 +89,7 @@ class PeopleMarkers:
             shade = rgba(colour_of(name), 0.35 if ghost else 1)
             self._canvas.solid(("people", number), Marker.CYLINDER, middle, upright, size, shade)
 
-            said = f"unseen {unseen[row]:.1f} s" if ghost else captions.get(name)
+            said = ghosts.get(name, captions.get(name))
             text = caption_of(name, said if said and captioned.claim(feet) else None)
             text = text.replace(", ", "\n")
             above = feet + (height + TEXT_M * (1.8 + text.count("\n"))) * up
@@ -136,7 +139,8 @@ class PeopleMarkers:
                 ghosts,
                 strict=True,
             ):
-                # A ghost's ellipses grow to many metres, and must not wash out the scene.
-                shade = rgba(GREY, opacity / 6) if ghost else rgba(colour_of(name), opacity)
+                shade = (
+                    rgba(GREY, opacity * GHOSTS_SHARE) if ghost else rgba(colour_of(name), opacity)
+                )
                 disc = (*size, 0.005)
                 self._canvas.solid((kind, number), Marker.CYLINDER, place, turn, disc, shade)

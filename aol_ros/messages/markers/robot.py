@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import Marker
 
-from aol_ros.display.colours import GREY, WHITE
+from aol_ros.display.colours import AMBER, GREY, SKY, WHITE
 from aol_ros.display.robot_view import RobotView
 from aol_ros.geometry.ground import Ground
 from aol_ros.messages.markers.canvas import MarkerCanvas, rgba
@@ -14,8 +14,6 @@ ARROW_M = (0.9, 0.1, 0.1)
 FRUSTUM_M = 0.5
 # From the apex, 0, to the four corners, and round them.
 FRUSTUM_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
-SKY = (255, 215, 160)
-AMBER = (60, 190, 255)
 
 
 def draw_robot(canvas: MarkerCanvas, view: RobotView, ground: Ground, has_odometry: bool) -> None:

@@ -1,10 +1,12 @@
 """The columns of `aol evaluate` and `aol benchmark streams`, each worked out on its own."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import SIZE, numbered, seen, swaying, walker
 
-from aol_ros.evaluation.comparison import AOL, B_AOL, FROZEN, LINE, ORACLE, Run, compare
+from aol_ros.evaluation.comparison import AOL, B_AOL, FROZEN, KALMAN, LINE, ORACLE, Run, compare
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.methods import METHODS
@@ -69,9 +71,11 @@ def test_the_oracle_has_each_persons_best_member_and_the_master_is_the_first(com
             errors.append(np.linalg.norm(paths - FUTURES[n - SCORED[0]], axis=-1).mean(axis=-1))
     best, first = np.mean([(each.min(axis=0), each[0]) for each in errors], axis=(0, 2))
     assert comparison.distances(ORACLE).mean() == pytest.approx(best)
-    assert comparison.truth.distances(comparison.run.master).mean() == pytest.approx(first)
+    truth = GroundTruth(FRAMES)
+    run = Run(Forecaster(network, ForecasterSettings()), FRAMES, truth)
+    assert truth.distances(run.master).mean() == pytest.approx(first)
     assert best < first
-    assert np.sum(comparison.run.shares, axis=1) == pytest.approx([1] * len(FRAMES[1:]))
+    assert np.sum(comparison.members.shares, axis=1) == pytest.approx([1] * len(FRAMES[1:]))
 
 
 def test_a_sample_without_a_forecast_is_not_found(network):
@@ -84,3 +88,26 @@ def test_there_is_no_comparison_without_samples_and_no_ratio_to_a_perfect_line(n
     standing = numbered(seen(1 + n / 10, ann=walker(0)) for n in range(20))
     assert compared(standing[:19], network) is None
     assert np.isnan(compared(standing, network).ratio(AOL))
+
+
+def test_a_verdict_takes_a_slow_detector_and_does_not_score_across_an_id_switch(network):
+    frames = numbered(
+        seen(1 + n / 3, ann=(50 + 5 * n + 500 * (n >= 9), 240, 20, 50)) for n in range(18)
+    )
+    settings = ForecasterSettings(frozen=True)
+    comparison = compare("", frames, network, settings, lambda frames, _: frames, for_verdict=True)
+    assert [number for number, _ in comparison.keys] == [3, 4, 5, 12, 13, 14]
+    assert comparison.error(KALMAN) < 0.01
+
+
+def test_samples_and_people_without_a_forecast_are_told(network):
+    def without_p0(frames, _):
+        for frame in frames:
+            kept = np.array([name != "p0" for name in frame.detections.ids])
+            yield replace(frame, detections=frame.detections.select(kept), switched=False)
+
+    comparison = compare("", FRAMES[:25], network, ForecasterSettings(frozen=True), without_p0)
+    assert comparison.remarks == [
+        "1 of 4 people are not scored: they never got a forecast",
+        "6 samples are not scored: they got no forecast",
+    ]

@@ -8,7 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from aol_ros.benchmarks.kitti import label_places
-from aol_ros.common.clock import ROUNDING_S
+from aol_ros.evaluation.ground import (
+    BEHIND_S,
+    MAX_GAP_S,
+    OFFSETS_S,
+    SCORED_S,
+    SCORED_STEPS,
+    scored_modes,
+)
+from aol_ros.evaluation.tracks import best_line, distances, numbered, points_around, unbroken_runs
 from aol_ros.pipeline import InMetres
 from aol_ros.recordings.tables import read_table
 from aol_ros.recordings.tracks.kitti_drive import KittiDrive
@@ -16,12 +24,8 @@ from aol_ros.recordings.tracks.kitti_labels import FPS, read_labels
 from aol_ros.recordings.tracks.position_rows import PositionRecording
 from aol_ros.recordings.walks import FRAME_STEP, PERIOD_S
 from aol_ros.trajectory.forecasts import CHI2_90, Modes, squared_radii
-from aol_ros.trajectory.ground.windows import AHEAD_S
 from aol_ros.trajectory.networks.ground import MODES
 
-SCORED_STEPS = slice(1, 16, 2)  # 0.4 to 3.2 s
-BEHIND_S = np.array([0.4, 0.8, 1.2])  # over which the lines' velocities are measured
-MAX_GAP_S = 0.45
 WALKING_M_PER_S = 0.3  # over the last 1.2 s; anyone slower stands
 HELD_OUT_DRIVES = ("0017", "0019")
 
@@ -40,28 +44,14 @@ class PlaceProtocol:
     """A sample is a person in a frame, with 1.2 s of track behind and 3.2 s ahead."""
 
     def __init__(self, recording: PositionRecording) -> None:
-        tracks = defaultdict(list)
-        for number, rows in sorted(recording.frames.items()):
-            for name, x, y in rows:
-                tracks[name].append((number, x, y))
-        offsets, self._rows = (
-            np.r_[0, -BEHIND_S, AHEAD_S[SCORED_STEPS]],
-            dict[tuple[int, str], int](),
-        )
-        points = [np.empty((0, len(offsets), 2))]
-        for name, track in zip(tracks, map(np.array, tracks.values()), strict=True):
-            breaks = 1 + np.flatnonzero(np.diff(track[:, 0]) > MAX_GAP_S * recording.fps)
-            for numbers, *axes in (run.T for run in np.split(track, breaks)):
-                times = numbers / recording.fps
-                when = times[:, None] + offsets
-                usable = (abs(when - when.clip(times[0], times[-1])) < ROUNDING_S).all(axis=1)
-                for number in numbers[usable]:
-                    self._rows[int(number), name] = len(self._rows)
-                points.append(np.stack([np.interp(when[usable], times, x) for x in axes], axis=-1))
-        now, past, self._future = np.split(np.concatenate(points), [1, 1 + len(BEHIND_S)], axis=1)
-        velocities = np.hstack([0 * now, (now - past) / BEHIND_S[:, None]])
-        self._lines = now[:, None] + velocities[:, :, None] * AHEAD_S[SCORED_STEPS, None]
-        self._walking = np.hypot(*velocities[:, -1].T) > WALKING_M_PER_S
+        rows = [(n, *row) for n, rows in sorted(recording.frames.items()) for row in rows]
+        times = np.array([row[0] for row in rows]) / recording.fps
+        runs = unbroken_runs(numbered(row[1] for row in rows), times, MAX_GAP_S)
+        samples, points = points_around(runs, times, np.array([r[2:] for r in rows]), OFFSETS_S)
+        self._rows = {rows[row][:2]: sample for sample, row in enumerate(samples)}
+        self._now, past, self._future = np.split(points, [1, 1 + len(BEHIND_S)], axis=1)
+        self._velocities = (self._now - past) / BEHIND_S[:, None]
+        self._walking = np.hypot(*self._velocities[:, -1].T) > WALKING_M_PER_S
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -69,7 +59,8 @@ class PlaceProtocol:
     @property
     def line_error(self) -> float:
         """The yardstick has hindsight: whichever line suits this recording best."""
-        return float(self._errors(self._lines).mean(axis=0).min())
+        line = best_line(self._now, self._velocities, self._future, SCORED_S)
+        return float(distances(line, self._future).mean())
 
     def score(self, answers: Iterable[InMetres]) -> PlaceScore:
         """A sample that had no forecast makes the figures NaN."""
@@ -77,16 +68,14 @@ class PlaceProtocol:
         odds = np.zeros((len(self), MODES))
         paths, covariances = np.full((*shape, 2), np.nan), np.full((*shape, 3), np.nan)
         for people, forecasts in answers:
-            modes = forecasts.modes
-            # Filled up with the last mode, at no probability.
-            padded = np.arange(MODES).clip(max=modes.paths.shape[1] - 1)
+            modes = scored_modes(forecasts.modes)
             for person, name in enumerate(forecasts.ids):
                 if (row := self._rows.get((people.number, name))) is not None:
-                    odds[row, : modes.paths.shape[1]] = modes.probabilities[person]
+                    odds[row] = modes.probabilities[person]
                     paths[row, 0] = forecasts.futures[person, SCORED_STEPS]
-                    paths[row, 1:] = modes.paths[person, padded, SCORED_STEPS]
+                    paths[row, 1:] = modes.paths[person]
                     covariances[row, 0] = forecasts.covariances[person, SCORED_STEPS]
-                    covariances[row, 1:] = modes.covariances[person, padded, SCORED_STEPS]
+                    covariances[row, 1:] = modes.covariances[person]
 
         errors, mixture = self._errors(paths), Modes(odds, paths[:, 1:], covariances[:, 1:])
         inside = squared_radii(paths[:, 0] - self._future, covariances[:, 0]) <= CHI2_90
@@ -101,7 +90,7 @@ class PlaceProtocol:
         )
 
     def _errors(self, paths: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(paths - self._future[:, None], axis=-1).mean(axis=-1)
+        return distances(paths, self._future[:, None]).mean(axis=-1)
 
 
 def reliability(scores: Iterable[PlaceScore]) -> list[tuple[int, float, float]]:

@@ -1,12 +1,20 @@
 """Scores forecasts against what the tracks did next, beside the best straight line."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from aol_ros.common.clock import NS_PER_S, ROUNDING_S
+from aol_ros.common.clock import NS_PER_S
+from aol_ros.evaluation.tracks import (
+    best_line,
+    distances,
+    numbered,
+    points_around,
+    tolerated_gap,
+    unbroken_runs,
+)
 from aol_ros.people.frames import Frame
 from aol_ros.trajectory.forecasts import CHI2_90, Forecasts, squared_radii
 from aol_ros.trajectory.windows import AHEAD_S
@@ -33,34 +41,27 @@ class Score:
 
 
 class GroundTruth:
-    """What happened in a recording, at each sighting with 0.9 s of track behind and 1 s ahead."""
+    """What happened in a recording, at each sighting with 0.9 s of track behind and 1 s ahead.
 
-    def __init__(self, frames: Sequence[Frame]) -> None:
-        sightings = defaultdict(list)
-        for frame in frames:
-            seen = frame.detections
-            time = (seen.stamp_ns - frames[0].detections.stamp_ns) / NS_PER_S
-            for name, box in zip(seen.ids, seen.boxes, strict=True):
-                sightings[name].append((frame.number, time, *box[:2]))
+    The benchmarks take ids as they come. With `any_tracker`, a track ends where its id has passed
+    to someone else, and the period of a slow detector is not a gap.
+    """
 
-        offsets = np.concatenate([[0], -BEHIND_S, SCORED_S])
-        self.keys: list[tuple[int, str]] = []
-        points, moments = [np.empty((0, len(offsets), 2))], [np.empty(0)]
-        for name, rows in sightings.items():
-            track = np.array(rows)
-            gaps = np.diff(track[:, 1])
-            breaks = 1 + np.flatnonzero((gaps > MAX_GAP_S + ROUNDING_S) | (gaps <= 0))
-            for numbers, times, *axes in (run.T for run in np.split(track, breaks)):
-                usable = (times + offsets.min() >= times[0] - ROUNDING_S) & (
-                    times + offsets.max() <= times[-1] + ROUNDING_S
-                )
-                self.keys += [(int(number), name) for number in numbers[usable]]
-                when = times[usable, None] + offsets
-                points.append(np.stack([np.interp(when, times, axis) for axis in axes], axis=-1))
-                moments.append(times[usable])
-        self.times = np.concatenate(moments)
-        splits = [1, 1 + len(BEHIND_S)]
-        self.now, self.past, self.future = np.split(np.concatenate(points), splits, axis=1)
+    def __init__(self, frames: Sequence[Frame], any_tracker: bool = False) -> None:
+        keys = [(frame.number, name) for frame in frames for name in frame.detections.ids]
+        counts = [len(frame.detections.ids) for frame in frames]
+        stamps = [frame.detections.stamp_ns - frames[0].detections.stamp_ns for frame in frames]
+        # These three are of every sighting, scored or not.
+        self.seen_at = np.repeat(np.divide(stamps, NS_PER_S), counts)
+        self.boxes = np.vstack([np.empty((0, 4)), *(frame.detections.boxes for frame in frames)])
+        self.tracks = numbered(_track_keys(frames) if any_tracker else (name for _, name in keys))
+
+        gap = tolerated_gap(self.tracks, self.seen_at, MAX_GAP_S) if any_tracker else MAX_GAP_S
+        runs, offsets = unbroken_runs(self.tracks, self.seen_at, gap), np.r_[0, -BEHIND_S, SCORED_S]
+        self.sightings, points = points_around(runs, self.seen_at, self.boxes[:, :2], offsets)
+        self.keys = [keys[row] for row in self.sightings]
+        self.times = self.seen_at[self.sightings]
+        self.now, self.past, self.future = np.split(points, [1, 1 + len(BEHIND_S)], axis=1)
         self._rows = {key: row for row, key in enumerate(self.keys)}
 
     def rows(self, frame: Frame, ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -69,14 +70,12 @@ class GroundTruth:
         return rows[rows >= 0], rows >= 0
 
     def distances(self, paths: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(paths - self.future, axis=-1)
+        return distances(paths, self.future)
 
     def best_line(self, found: np.ndarray) -> np.ndarray:
         """The yardstick has hindsight: whichever velocity span suits these samples best."""
         velocities = (self.now - self.past[:, LINE_SPANS]) / BEHIND_S[LINE_SPANS, None]
-        choices = [np.zeros_like(velocities[:, 0]), *velocities.swapaxes(0, 1)]
-        lines = (self.now + velocity[:, None] * SCORED_S[:, None] for velocity in choices)
-        return min(lines, key=lambda line: self.distances(line)[found].mean())
+        return best_line(self.now, velocities, self.future, SCORED_S, found)
 
     def gather(self, answers: Iterable[tuple[Frame, Forecasts]]) -> tuple[np.ndarray, np.ndarray]:
         """Each sample's forecast path and covariances; NaN where it had none."""
@@ -103,3 +102,12 @@ class GroundTruth:
                 (squared_radii(paths - self.future, covariances)[found] <= CHI2_90).mean()
             ),
         )
+
+
+def _track_keys(frames: Sequence[Frame]) -> Iterator[tuple[str, int, int]]:
+    """Each sighting's id, how often that has passed on, and how often the stamps have gone back."""
+    switches, restarts = Counter[str](), 0
+    for frame in frames:
+        ids, restarts = frame.detections.ids, restarts + frame.restarted
+        switches.update(ids[row] for row in np.flatnonzero(frame.switched))
+        yield from ((name, switches[name], restarts) for name in ids)

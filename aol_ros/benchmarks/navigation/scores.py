@@ -15,6 +15,7 @@ from aol_ros.benchmarks.navigation.driving import Driver, Tick
 from aol_ros.benchmarks.navigation.episodes import DRIVING_TICKS, Shift
 from aol_ros.benchmarks.navigation.methods import Approach
 from aol_ros.benchmarks.navigation.robot import RADIUS_M
+from aol_ros.evaluation.intervals import resampled_sums
 
 BODY_M = 0.25  # a person's radius
 CLOSE_M = 0.5  # between the robot's rim and a body
@@ -83,10 +84,7 @@ class Bootstrap:
     """95% intervals. Episodes that replay the same stretch of a recording are drawn together."""
 
     def __init__(self, stretches: Sequence[str]) -> None:
-        names, stretch_of = np.unique(stretches, return_inverse=True)
-        chances = np.full(len(names), 1 / len(names))
-        draws = np.random.default_rng(0).multinomial(len(names), chances, RESAMPLES)
-        self._weights = draws[:, stretch_of].astype(float)
+        _, self._stretches = np.unique(stretches, return_inverse=True)
 
     def mean(self, values: np.ndarray) -> tuple[float, float, float]:
         """The figure, and the ends of its interval."""
@@ -94,8 +92,7 @@ class Bootstrap:
 
     def ratio(self, values: np.ndarray, others: np.ndarray) -> tuple[float, float, float]:
         """Of two sums over the same episodes. NaN where the second may well be zero."""
+        sums = resampled_sums(self._stretches, np.array([values, others]), RESAMPLES)
         with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = np.quantile(
-                self._weights @ values / (self._weights @ others), (0.025, 0.975)
-            )
+            low, high = np.quantile(sums[:, 0] / sums[:, 1], (0.025, 0.975))
             return values.sum() / others.sum(), low, high

@@ -26,7 +26,7 @@ def run(options: Namespace) -> None:
     comparisons = []
     for stream in SETS[options.set](options.data):
         comparison = compare(stream.name, stream.frames(), network, settings, show_pass)
-        if not comparison or not comparison.run.found.all():
+        if not comparison or comparison.missing:
             raise InputError(f"{stream.tracks}: needs tracks of 2 s, with every box usable")
         comparisons.append(comparison)
     print_comparisons(comparisons)

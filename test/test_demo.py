@@ -1,13 +1,13 @@
 import os
 import re
 
+import av
 import pytest
 from helpers import aol
 
 from aol_ros.people.people import People
 from aol_ros.pipeline import Pipeline
 from aol_ros.recordings.bags.recording import BagRecording
-from aol_ros.recordings.video import Video
 
 
 @pytest.mark.real_time
@@ -19,7 +19,11 @@ def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception
     assert errors["AOL, live"] < errors["constant velocity"]
     assert errors["AOL, live"] == pytest.approx(errors["AOL, offline"], rel=0.05)
     assert os.listdir(tmp_path) == ["aol_demo.mp4"]
-    assert sum(1 for _ in Video(tmp_path / "aol_demo.mp4")) > 100
+    with av.open(str(tmp_path / "aol_demo.mp4")) as video:
+        assert video.streams.video[0].codec_context.name == "h264"
+        times = [frame.time for frame in video.decode(video=0)]
+    assert len(times) > 100
+    assert 6.5 < times[-1] < 8
     assert "The action node gave" in report
 
 

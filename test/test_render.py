@@ -142,11 +142,11 @@ def test_only_so_many_images_are_kept(monkeypatch):
 def test_boxes_land_on_their_people_in_an_image_of_another_size(images, size, zoom):
     found = [seen(1 + step / 10, ann=(300, 300, 80, 200)) for step in range(3)]
     inputs = [x for each in found for x in (Picture(each.stamp_ns, grey(0, images)), each)]
-    _, frame = drawn(inputs, size=size)[-1]
-    assert frame.shape[1::-1] == images
-    edges = np.flatnonzero(frame[round(300 * zoom[1])].max(axis=1) > 100)
-    assert [edges.min(), edges.max()] == pytest.approx(zoom[0] * np.array([260, 340]), abs=3)
-    assert frame[round(400 * zoom[1]), round(270 * zoom[0])].max() > 100
+    for _, frame in drawn(inputs, size=size):  # the first too, which has no forecast yet
+        assert frame.shape[1::-1] == images
+        edges = np.flatnonzero(frame[round(300 * zoom[1])].max(axis=1) > 100)
+        assert [edges.min(), edges.max()] == pytest.approx(zoom[0] * np.array([260, 340]), abs=3)
+        assert frame[round(400 * zoom[1]), round(270 * zoom[0])].max() > 100
 
 
 def test_no_frame_depends_on_what_came_later():

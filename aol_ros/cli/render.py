@@ -75,7 +75,7 @@ def run(options: Namespace) -> None:
         if not video.frames or (notices and not count):
             causes = "; ".join(notices) or "it has no frames"
             raise InputError(f"{path}: nothing could be forecast: {causes}")
-    if pipeline.forecasters[spaces[-1]].only_unsure and not settings.frozen:
+    if pipeline.forecasters["image" if has_boxes else "ground"].only_unsure and not settings.frozen:
         notices.append("nothing was learned: every detection scores less than min_confidence")
     print_remarks(path, notices + pairing.remarks)
     print(f"Wrote {options.out}: {video.frames} frames of {montage.size}", file=sys.stderr)

@@ -28,8 +28,10 @@ def line(
 
 def rectangle(canvas: np.ndarray, corners: np.ndarray, colour: Colour, width: float) -> None:
     """Between two opposite corners, on whole pixels, which is sharper and faster than `line`."""
-    first, second = (_fixed(corners + 0.5) >> SUBPIXEL_BITS).tolist()
-    cv2.rectangle(canvas, tuple(first), tuple(second), colour, max(1, round(width)))
+    thickness = max(2, round(width))  # a video has one colour for two pixels
+    (left, top), (right, bottom) = (_fixed(corners - thickness / 2) >> SUBPIXEL_BITS).tolist()
+    for shift in range(1, thickness + 1):
+        cv2.rectangle(canvas, (left + shift, top + shift), (right + shift, bottom + shift), colour)
 
 
 def hairlines(canvas: np.ndarray, segments: np.ndarray, colour: Colour) -> None:

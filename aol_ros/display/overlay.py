@@ -18,24 +18,32 @@ CORNERS = np.array([(-0.5, -0.5), (0.5, 0.5)])
 
 
 def draw_overlay(
-    image: np.ndarray, forecasts: Forecasts, captions: Mapping[str, str], status: str = ""
+    image: np.ndarray,
+    forecasts: Forecasts,
+    captions: Mapping[str, str],
+    newcomers: Mapping[str, np.ndarray] | None = None,
+    status: str = "",
 ) -> np.ndarray:
-    """A copy of the BGR image. Paths are drawn at the feet, where they read as paths."""
-    canvas, scale, ids = image.copy(), scale_of(*image.shape[1::-1]), forecasts.ids
-    if ids:
-        boxes = np.array([history[-1] for history in forecasts.histories])
-        corners = boxes[:, None, :2] + boxes[:, None, 2:] * CORNERS
-        paths = _feet(np.concatenate([boxes[:, None], forecasts.futures], axis=1))
-        spreads = forecasts.covariances[:, ELLIPSE_STEP]
+    """A copy of the BGR image. Paths are drawn at the feet, where they read as paths.
+
+    `newcomers` are the boxes of those who have no past yet, and so no forecast.
+    """
+    canvas, scale, newcomers = image.copy(), scale_of(*image.shape[1::-1]), newcomers or {}
+    if ids := (*forecasts.ids, *newcomers):
+        boxes = np.array([*(each[-1] for each in forecasts.histories), *newcomers.values()])
+        corners, known = boxes[:, None, :2] + boxes[:, None, 2:] * CORNERS, len(forecasts.ids)
+        paths = _feet(np.concatenate([boxes[:known, None], forecasts.futures], axis=1))
         rows = boxes[:, 3].argsort(kind="stable").tolist()  # the nearest go on top
-        for row in rows:
-            outline = ellipse(paths[row, 1 + ELLIPSE_STEP], spreads[row])
+        for row in (row for row in rows if row < known):
+            spread = forecasts.covariances[row, ELLIPSE_STEP]
+            outline = ellipse(paths[row, 1 + ELLIPSE_STEP], spread)
             tint(canvas, outline, colour_of(ids[row]), OPACITY)
         for row in rows:
             colour = colour_of(ids[row])
             rectangle(canvas, corners[row], colour, 1.5 * scale)
-            line(canvas, _feet(forecasts.histories[row]), WHITE, scale)
-            _forecast(canvas, paths[row], colour, scale)
+            if row < known:
+                line(canvas, _feet(forecasts.histories[row]), WHITE, scale)
+                _forecast(canvas, paths[row], colour, scale)
         tops = corners[:, 0].tolist()
         tags = (Tag(ids[r], captions.get(ids[r]), tops[r], colour_of(ids[r])) for r in rows[::-1])
         draw_tags(canvas, tags, scale)

@@ -13,7 +13,7 @@ from aol_ros.display.legend import LEGEND_PX
 
 Rectangle = tuple[int, int, int, int]  # left, top, right and bottom
 
-ROWS = 4  # that a tag may move up through
+ABOVE, BELOW = range(-1, -5, -1), range(4)  # the rows that a tag tries, counted from its corner
 
 
 class Tag(NamedTuple):
@@ -28,18 +28,11 @@ def draw_tags(canvas: np.ndarray, tags: Iterable[Tag], scale: float) -> None:
     texts: list[tuple[str, Colour]] = []
     areas: list[Rectangle] = []
     for name, caption, (x, y), colour in tags:
-        text = caption_of(name, caption)
-        left, top, right, bottom = _place(canvas, text, x, y, scale)
-        beside = [area for area in areas if area[0] < right and left < area[2]]
-        for row in range(ROWS):
-            lift = row * (bottom - top + 2)
-            area = left, top - lift, right, bottom - lift
-            covered = any(other[1] < area[3] and area[1] < other[3] for other in beside)
-            if area[1] >= round(LEGEND_PX * scale) and not covered:
+        for said, rows in ((caption, ABOVE), (None, BELOW)):
+            text = caption_of(name, said)
+            area, is_free = _place(canvas, text, (x, y), rows, areas, scale)
+            if is_free:
                 break
-        else:
-            text = caption_of(name, None)
-            area = _place(canvas, text, x, y + bottom - top, scale)  # hanging from the corner
         texts.append((text, colour))
         areas.append(area)
         if area[3] < y - 1:
@@ -49,9 +42,21 @@ def draw_tags(canvas: np.ndarray, tags: Iterable[Tag], scale: float) -> None:
         write(canvas, text, (left + 3 * scale, bottom - 4 * scale), INK, scale)
 
 
-def _place(canvas: np.ndarray, text: str, x: float, y: float, scale: float) -> Rectangle:
-    """Standing on that point, as far as the image's edges and the legend allow."""
+def _place(
+    canvas: np.ndarray,
+    text: str,
+    corner: tuple[float, float],
+    rows: range,
+    taken: list[Rectangle],
+    scale: float,
+) -> tuple[Rectangle, bool]:
+    """In the first of these rows that is free, as far as the image's edges and the legend allow."""
     width, height = text_size(text, scale)[0] + round(6 * scale), round(17 * scale)
-    left = max(0, min(round(x) - 1, canvas.shape[1] - width))
-    top = max(round(LEGEND_PX * scale), min(round(y), canvas.shape[0]) - height)
-    return left, top, left + width, top + height
+    left = max(0, min(round(corner[0]) - 1, canvas.shape[1] - width))
+    beside = [area for area in taken if area[0] < left + width and left < area[2]]
+    highest, lowest = round(LEGEND_PX * scale), canvas.shape[0] - height
+    tops = [max(highest, min(round(corner[1]) + row * (height + 2) + 2, lowest)) for row in rows]
+    free = (top for top in tops if not any(a[1] < top + height and top < a[3] for a in beside))
+    top = next(free, None)
+    chosen = tops[0] if top is None else top
+    return (left, chosen, left + width, chosen + height), top is not None

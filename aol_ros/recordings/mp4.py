@@ -54,9 +54,7 @@ class Mp4Writer:
         right, bottom = (side % 2 for side in self._size)
         if right or bottom:
             image = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
-        # FFmpeg's own conversion rounds down, which turns grey green.
-        planes: np.ndarray = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        frame = av.VideoFrame.from_ndarray(_planes(image), "yuv420p")
         frame.pts, frame.time_base = round(self._clock.time * TICKS_PER_S), Fraction(1, TICKS_PER_S)
         self._encode(frame)
         self.frames += 1
@@ -72,6 +70,15 @@ class Mp4Writer:
             # The file takes only the last frame's duration from here; the next stamp ends the rest.
             self._stored_at, packet.duration = packet.pts, self._step
             self._file.mux(packet)
+
+
+def _planes(image: np.ndarray) -> np.ndarray:
+    """As yuv420p. FFmpeg's own conversion rounds down, which turns grey green."""
+    # OpenCV takes the colour of one pixel in four, at which a thin line would flicker.
+    blurred = cv2.blur(image, (2, 2), anchor=(0, 0))
+    planes, colours = (cv2.cvtColor(each, cv2.COLOR_BGR2YUV_I420) for each in (image, blurred))
+    planes[len(image) :] = colours[len(image) :]
+    return planes
 
 
 @contextmanager

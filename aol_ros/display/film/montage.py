@@ -62,8 +62,8 @@ class Montage:
     def draw(self, situation: Situation, picture: Picture | None) -> np.ndarray:
         parts, status = [], f"frame {situation.people.number}"
         if self._blank is not None:
-            image, forecasts = self._fit(self._blank, situation, picture)
-            parts.append(draw_overlay(image, forecasts, situation.captions, status))
+            image = self._image(self._blank, picture)
+            parts.append(self._overlay(image, situation, status))
         if self._top_view:
             parts.append(self._top_view.draw(situation, "" if parts else status))
         if len(parts) == 1:
@@ -71,36 +71,41 @@ class Montage:
         parts[1].swapaxes(0, self._axis)[:2] = 0  # a rule between the two
         return np.concatenate(parts, axis=self._axis)
 
-    def _fit(
-        self, blank: np.ndarray, situation: Situation, picture: Picture | None
-    ) -> tuple[np.ndarray, Forecasts]:
-        """The image and the boxes, as large as fits into `blank`."""
-        image, room = blank, np.array(blank.shape[1::-1])
-        if picture:
-            image, size = picture.pixels, np.array(picture.pixels.shape[1::-1])
-            self._image_size = size
-            if (size != room).any():
-                width, height = _fitted(size, room).tolist()
-                how = cv2.INTER_AREA if 2 * width <= size[0] else cv2.INTER_LINEAR
-                image = blank.copy()
-                image[:height, :width] = cv2.resize(
-                    picture.pixels, (width, height), None, 0, 0, how
-                )
+    def _image(self, blank: np.ndarray, picture: Picture | None) -> np.ndarray:
+        """The picture, as large as fits into `blank`."""
+        if picture is None:
+            return blank
+        pixels = picture.pixels
+        self._image_size = size = np.array(pixels.shape[1::-1])
+        if pixels.shape == blank.shape:
+            return pixels
+        width, height = _fitted(size, blank).tolist()
+        how = cv2.INTER_AREA if 2 * width <= size[0] else cv2.INTER_LINEAR
+        image = blank.copy()
+        image[:height, :width] = cv2.resize(pixels, (width, height), interpolation=how)
+        return image
+
+    def _overlay(self, image: np.ndarray, situation: Situation, status: str) -> np.ndarray:
         if not situation.pixels:
-            return image, NOBODY
+            return draw_overlay(image, NOBODY, {}, status=status)
         frame, forecasts = situation.pixels
         # The images may be a smaller copy of those that the detector saw.
         size = np.array(frame.size) if self._image_size is None else self._image_size
-        x, y = _fitted(size, room) / (frame.size if situation.size_known else size)
-        return image, replace(
+        x, y = _fitted(size, image) / (frame.size if situation.size_known else size)
+        zoom, found = np.array([x, y, x, y]), frame.detections
+        boxes = zip(found.ids, zoom * found.boxes, strict=True)
+        newcomers = {name: box for name, box in boxes if name not in forecasts.ids}
+        forecasts = replace(
             forecasts,
-            histories=[each * (x, y, x, y) for each in forecasts.histories],
-            futures=forecasts.futures * (x, y, x, y),
+            histories=[zoom * each for each in forecasts.histories],
+            futures=zoom * forecasts.futures,
             covariances=forecasts.covariances * (x * x, x * y, y * y),
         )
+        return draw_overlay(image, forecasts, situation.captions, newcomers, status)
 
 
-def _fitted(size: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """The size at which an image fills the room one way, give or take rounding the other."""
+def _fitted(size: np.ndarray, canvas: np.ndarray) -> np.ndarray:
+    """The size at which an image fills the canvas one way, give or take rounding the other."""
+    room = np.array(canvas.shape[1::-1])
     fitted = np.ceil(size * (room / size).min()).astype(int)
     return np.where(room - fitted <= 1, room, fitted)

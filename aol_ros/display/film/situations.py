@@ -63,8 +63,12 @@ def _with_ids_of(people: People, answer: InPixels) -> InPixels:
     """Someone whom depth showed first may have another id than their box."""
     rows = people.rows[people.has_box]
     names = dict(zip(rows["box_id"].tolist(), rows["id"].tolist(), strict=True))
-    ids = tuple(names.get(name, name) for name in answer.forecasts.ids)
-    return answer._replace(forecasts=replace(answer.forecasts, ids=ids))
+    frame, forecasts = answer
+    boxed, forecast = (
+        tuple(names.get(name, name) for name in each.ids) for each in (frame.detections, forecasts)
+    )
+    frame = replace(frame, detections=replace(frame.detections, ids=boxed))
+    return InPixels(frame, replace(forecasts, ids=forecast))
 
 
 def _find_robot(pipeline: Pipeline, people: People) -> RobotView:

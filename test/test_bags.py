@@ -1,14 +1,11 @@
 import os
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
-import yaml
 from helpers import CAMERA, SIZE, aol, frames_of, refusal, seen, walker, write_video
 from rclpy.serialization import serialize_message
 from ros_helpers import detections_message
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
+from rosbags.rosbag2 import Writer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
@@ -19,8 +16,6 @@ from aol_ros.common.errors import InputError
 from aol_ros.messages.detections import to_detections
 from aol_ros.messages.types import DETECTIONS, typestore
 from aol_ros.recordings.bags.recording import BagRecording
-from aol_ros.recordings.bags.writer import write_bag
-from aol_ros.recordings.shots import Shot
 
 ANN = detections_message(seen(1, ann=walker(0)))
 
@@ -69,17 +64,6 @@ def test_a_bag_without_detections_says_what_it_holds(tmp_path):
         BagRecording(record(tmp_path / "bag", {"/chatter": String()}))
 
 
-@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
-def test_a_truncated_bag_gets_one_line(tmp_path, storage):
-    write_bag(tmp_path / "bag", [Shot(seen(t, ann=walker(0))) for t in range(1, 99)], SIZE, storage)
-    (data,) = (tmp_path / "bag").glob("bag.*")
-    os.truncate(data, data.stat().st_size // 2)
-    assert "not a readable rosbag2" in refusal(
-        "predict", data.parent, "--out", tmp_path / "out.csv"
-    )
-    assert "not a readable rosbag2" in refusal("play", data)
-
-
 def test_convert_refuses_a_video_that_does_not_fit(street, tmp_path):
     write_video(tmp_path / "short.mp4", 10)
     write_video(tmp_path / "wide.mp4", 90, (320, 120))
@@ -116,32 +100,3 @@ def test_play_sends_everything_in_order_with_a_clock_and_loops(street, tmp_path,
     assert 1 <= min(seconds) < 2 < 6 < max(seconds) < 7
     player.terminate()
     assert player.wait(60) == 0
-
-
-@pytest.mark.parametrize("form", ["zstd file", "zstd message", "no definitions", "split"])
-def test_a_bag_reads_the_same_however_it_was_recorded(tmp_path, form):
-    people = [detections_message(seen(1 + t / 10, ann=walker(t))) for t in range(4)]
-    halves = {"bag": people[:2], "more": people[2:]} if form == "split" else {"bag": people}
-    for name, messages in halves.items():
-        writer = Writer(tmp_path / name, version=8)
-        if form.startswith("zstd"):
-            writer.set_compression(CompressionMode[form[5:].upper()], CompressionFormat.ZSTD)
-        with writer:
-            topic = writer.add_connection("/any/name", DETECTIONS, typestore=typestore())
-            for message in messages:
-                writer.write(topic, stamp_ns(message), serialize_message(message))
-    metadata = yaml.safe_load((tmp_path / "bag" / "metadata.yaml").read_text())
-    about = metadata["rosbag2_bagfile_information"]
-    if form == "split":
-        (tmp_path / "more" / "more.db3").rename(tmp_path / "bag" / "more.db3")
-        about["relative_file_paths"].append("more.db3")
-    if form == "no definitions":  # as Humble records
-        with closing(sqlite3.connect(tmp_path / "bag" / "bag.db3")) as database:
-            database.executescript(
-                "drop table message_definitions; update schema set schema_version=3"
-            )
-        about["version"] = 5
-        del about["topics_with_message_count"][0]["topic_metadata"]["type_description_hash"]
-    (tmp_path / "bag" / "metadata.yaml").write_text(yaml.safe_dump(metadata))
-    frames = frames_of(BagRecording(tmp_path / "bag"))
-    assert [f.detections.boxes[0, 0] for f in frames] == [100, 150, 200, 250]

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from aol_ros.cli.support.options import positive
+from aol_ros.cli.support.recordings import print_remarks
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.live.player import Player
 from aol_ros.nodes.support.running import ros
@@ -11,7 +12,7 @@ from aol_ros.recordings.bags.reader import Bag
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("bag", type=Path, metavar="BAG", help="a folder, .mcap or .db3")
+    parser.add_argument("bag", type=Path, metavar="BAG", help="a folder, .mcap, .db3 or .bag")
     parser.add_argument("--rate", type=positive, default=1.0, help="times real speed (default: 1)")
     parser.add_argument("--loop", action="store_true", help="play until interrupted")
     parser.add_argument(
@@ -29,6 +30,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     bag = Bag(options.bag)
+    print_remarks(bag.path, said := list(bag.remarks))
+    try:
+        _play(bag, options)
+    finally:  # Ctrl-C too, which is how a loop ends
+        print_remarks(bag.path, [remark for remark in bag.remarks if remark not in said])
+
+
+def _play(bag: Bag, options: Namespace) -> None:
     with ros(options.ros_args):
         player = Player(bag)
         player.wait_for_listeners(options.wait_for, options.wait)

@@ -5,16 +5,17 @@ from time import monotonic, sleep
 from typing import Any
 
 from rclpy.duration import Duration
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from rosbags.interfaces import Connection, ConnectionExtRosbag2, QosDurability
 from rosgraph_msgs.msg import Clock
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
 from aol_ros.nodes.support.subscriber import message_class
 from aol_ros.recordings.bags.reader import Bag
+from aol_ros.recordings.bags.storage.base import Connection
 
 CLOCK_PERIOD_S = 0.025
 SETTLE_S = 0.5  # for the subscriber's side of discovery, and its other topics
@@ -54,13 +55,13 @@ class Player(Node):
     def play(self, rate: float) -> None:
         started = None
         for connection, stamp_ns, data in self._bag.messages(list(self._topics)):
-            started = started or monotonic()  # opening a compressed bag takes time
+            started = started or monotonic()  # finding the first message may take time
             due = started + (stamp_ns - self._bag.start_ns) / NS_PER_S / rate
             while (ahead := due - monotonic()) > 0:
                 self._tell_time(stamp_ns - int(ahead * rate * NS_PER_S))
                 sleep(min(ahead, CLOCK_PERIOD_S))
             self._tell_time(stamp_ns)
-            self._topics[connection.topic].publish(bytes(data))
+            self._topics[connection.topic].publish(data)
 
     def flush(self) -> None:
         for publisher in self._topics.values():
@@ -75,9 +76,13 @@ class Player(Node):
         if (kind := message_class(connection.msgtype)) is None:
             self.get_logger().warning(f"Skipping {connection.topic}: no type {connection.msgtype}")
             return
-        assert isinstance(connection.ext, ConnectionExtRosbag2)
-        offered = {qos.durability for qos in connection.ext.offered_qos_profiles}
-        latched = QosDurability.TRANSIENT_LOCAL in offered
+        # Bags from before Foxy, and some converted ones, do not say which topics were latched.
+        latched = connection.topic.endswith("tf_static") or any(
+            each.latched for each in self._bag.connections if each.topic == connection.topic
+        )
         durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
         qos = QoSProfile(depth=QUEUE_DEPTH, durability=durability)
-        self._topics[connection.topic] = self.create_publisher(kind, connection.topic, qos)
+        try:
+            self._topics[connection.topic] = self.create_publisher(kind, connection.topic, qos)
+        except InvalidTopicNameException:
+            self.get_logger().warning(f"Skipping {connection.topic}: not a name that ROS 2 allows")

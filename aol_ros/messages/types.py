@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -33,15 +32,4 @@ def typestore(package: str = "vision_msgs") -> Typestore:
         for path in Path(get_package_share_directory(name), "msg").glob("*.msg"):
             types.update(get_types_from_msg(path.read_text("utf-8"), f"{name}/msg/{path.stem}"))
     store.register(types)
-    return store
-
-
-def typestore_for(connection: Connection) -> Typestore:
-    """From the bag's own definitions, or the installed ones, for Humble records none."""
-    if connection.msgtype in typestore().types:
-        return typestore()
-    if connection.msgdef.format != MessageDefinitionFormat.MSG:
-        return typestore(connection.msgtype.split("/")[0])
-    store = get_typestore(Stores.EMPTY)
-    store.register(get_types_from_msg(connection.msgdef.data, connection.msgtype))
     return store

@@ -15,7 +15,7 @@ from vision_msgs.msg import Detection2DArray
 
 from aol_ros.action.model import ActionModel
 from aol_ros.common.clock import stamp_ns
-from aol_ros.messages.images import to_image_message
+from aol_ros.nodes.support.images import to_image_message
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.shots import Shot
 from aol_ros.recordings.video import Video

@@ -9,9 +9,9 @@ from vision_msgs.msg import Detection2DArray
 
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import CameraPath, CameraStep, Picture
-from aol_ros.messages.images import to_image_message
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.messages.sensors import to_camera_step
+from aol_ros.nodes.support.images import to_image_message
 from aol_ros.recordings.bags.recording import BagRecording
 from aol_ros.recordings.bags.writer import write_bag
 from aol_ros.recordings.mp4 import mp4_writer

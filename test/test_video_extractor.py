@@ -20,7 +20,7 @@ from aol_ros.action.model import ActionModel
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.common.errors import InputError
 from aol_ros.messages.actions import to_features
-from aol_ros.messages.images import to_image_message
+from aol_ros.nodes.support.images import to_image_message
 from aol_ros.recordings.clip_features import FeatureCache, extract
 from aol_ros.recordings.clip_lists import ClipEntry
 from aol_ros.recordings.video import Video

@@ -21,9 +21,10 @@ from aol_ros.display.colours import colour_of
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.live.harness import serialised
-from aol_ros.messages.images import to_image_message, to_pixels
+from aol_ros.messages.images import to_pixels
 from aol_ros.messages.predictions import PredictionWriter
 from aol_ros.messages.sensors import to_transforms
+from aol_ros.nodes.support.images import to_image_message
 from aol_ros.trajectory.forecasts import Forecasts
 
 BLUE = np.full((240, 320, 3), (120, 0, 0), dtype=np.uint8)

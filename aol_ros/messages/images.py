@@ -1,4 +1,4 @@
-"""Image messages to pixels, from rclpy or from a bag, and back."""
+"""Decodes image messages, from rclpy or from a bag."""
 
 from typing import Any
 
@@ -46,16 +46,6 @@ def to_pixels(image: Any) -> np.ndarray:
         return cv2.cvtColor(samples, CONVERSIONS[colours])
     except cv2.error as error:
         raise ValueError(f"its size does not suit its encoding: {error.err}") from error
-
-
-def to_image_message(pixels: np.ndarray, header: Any) -> Any:
-    """Of BGR bytes."""
-    from sensor_msgs.msg import Image  # only here, so that bags are read without ROS
-
-    height, width = pixels.shape[:2]
-    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
-    message.data.frombytes(pixels.tobytes())
-    return message
 
 
 def _samples(image: Any, layout: RawLayout) -> np.ndarray:

@@ -9,13 +9,12 @@ from sensor_msgs.msg import Image
 from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.messages.actions import to_captions
-from aol_ros.messages.images import to_image_message
 from aol_ros.messages.predictions import to_forecasts
 from aol_ros.msg import ActionArray, PredictionArray
 from aol_ros.nodes.settings import VisualizerSettings
 from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.image_topics import ImageMessage
-from aol_ros.nodes.support.images import ImageSubscriber
+from aol_ros.nodes.support.images import ImageSubscriber, to_image_message
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.markers import MarkerPublisher
 from aol_ros.nodes.support.subscriber import Subscriber

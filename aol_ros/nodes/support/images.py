@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from aol_ros.messages.images import to_pixels
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
@@ -33,3 +35,11 @@ class ImageSubscriber:
             health.warnings.append(self._unreadable.cause)
         if raw.silent and compressed.silent:
             health.warnings.append(f"No images on {raw} or {compressed}")
+
+
+def to_image_message(pixels: np.ndarray, header: Header) -> Image:
+    """Of BGR bytes."""
+    height, width = pixels.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
+    message.data.frombytes(pixels.tobytes())
+    return message

@@ -237,3 +237,13 @@ def test_the_predictor_reads_one_image_to_scale_the_calibration(probe):
     (ann,) = answers[-1].people
     assert answers[-1].header.frame_id == BASE
     assert np.array([[ann.x, ann.y]]) == near(ANN)
+
+
+def test_a_field_of_view_gives_tracks_a_lens_and_metres(tmp_path):
+    x, y, width, height = Robot().shot(0, ann=(*ANN, 1.75)).detections.boxes[0]
+    rows = (f"{n},1,{x - width / 2},{y - height / 2},{width},{height}\n" for n in range(1, 9))
+    (tmp_path / "tracks.txt").write_text("".join(rows))
+    camera = "--fps", 10, "--size", SIZE, "--fov", 2 * np.degrees(np.arctan(320 / 450))
+    aol("convert", tmp_path / "tracks.txt", *camera, "--out", tmp_path / "bag")
+    *_, people = Pipeline().run(BagRecording(tmp_path / "bag", metres=True), People)
+    assert people.positions == near(ANN)

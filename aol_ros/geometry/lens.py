@@ -19,6 +19,12 @@ class Lens:
     fisheye: bool = False
     rectification: np.ndarray = field(default_factory=lambda: np.eye(3))  # from `frame`'s axes
 
+    @classmethod
+    def ideal(cls, frame: str, size: ImageSize, degrees: float) -> "Lens":
+        """A pinhole with square pixels, whose view is so wide."""
+        (x, y), focal = np.divide(size, 2), size.width / 2 / np.tan(np.radians(degrees) / 2)
+        return cls(frame, size, np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]]))
+
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """From (..., 2) to directions (..., 3) in the optical frame."""
         points = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]

@@ -33,6 +33,7 @@ from aol_ros.cli.benchmark import COMMANDS, extractors
 from aol_ros.cli.benchmark.speed import PARTS
 from aol_ros.cli.main import main
 from aol_ros.recordings.video import Video
+from aol_ros.simulation.pretraining_data import simulated_samples
 from aol_ros.trajectory.methods import Method
 
 NUMBER = r"-?\d+(?:\.\d+)?|nan|inf"
@@ -257,6 +258,31 @@ def test_places_has_a_row_for_each_place_their_mean_and_the_odds(printed):
     counts, given, closest = np.loadtxt(odds.splitlines()[1:]).T
     assert counts @ given == pytest.approx(100 * samples.sum(), rel=0.01)
     assert counts @ closest == pytest.approx(100 * samples.sum(), rel=0.01)
+
+
+@covers("tuning")
+def test_tuning_counts_nothing_written_as_the_shipped_weights(printed, shorten, data, tmp_path):
+    shorten("simulation.pretraining_data", TUNING_SCENES=4)
+    shorten("simulation.augmentation", STREET_SECONDS=3)
+    shorten(
+        "evaluation.tuning.tuner", MOST_STEPS=40, simulated_samples=simulated_samples.__wrapped__
+    )
+    frames = {"long_gt": 200, "long_sort": 50, "short_gt": 50}
+    write_index(tmp_path / "streams.csv", "name,tracks", zip(frames, frames, strict=True))
+    for name, count in frames.items():
+        write_tracks(tmp_path / name, count, ids=range(3))
+    write_rows(tmp_path / "places.csv", [("name,tracks,fps",), ("line", "line.txt", 2.5)])
+    write_rows(tmp_path / "line.txt", ((n, 1, n / 2, np.sin(n / 5)) for n in range(40)), " ")
+    own, elsewhere, metres, *_ = printed("tuning", "--frozen", folder=tmp_path).split("\n\n")
+    rows = table(own, headings=2)
+    assert list(rows) == [*frames, "geometric mean", "worst change"]
+    shipped, tuned = np.transpose([rows[name] for name in frames])
+    assert tuned[0] < shipped[0]
+    assert (tuned[1:].tolist(), own.count("nothing written")) == (shipped[1:].tolist(), 2)
+    assert rows["geometric mean"][1] == pytest.approx(geometric_mean(tuned), abs=0.002)
+    before, after = table(elsewhere, headings=2)["long_gt on short_gt"]
+    assert after != before == shipped[2]
+    assert len(set(table(metres, headings=2)["line"])) == 1
 
 
 @covers("forgetting")

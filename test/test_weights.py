@@ -2,16 +2,11 @@ import json
 
 import pytest
 import torch
-from helpers import SIZE, aol, numbered, swaying
+from helpers import aol
 from safetensors.torch import save_file
 
 from aol_ros.common.errors import InputError
-from aol_ros.evaluation.scoring import GroundTruth
-from aol_ros.recordings.bags.writer import write_bag
-from aol_ros.recordings.shots import Shot
-from aol_ros.trajectory.forecaster import Forecaster
 from aol_ros.trajectory.networks.loading import FORMAT, SHIPPED, load_network
-from aol_ros.trajectory.settings import ForecasterSettings
 
 
 def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
@@ -31,17 +26,6 @@ def test_training_is_repeatable_and_gives_usable_weights(tmp_path):
     assert load_network("motion", tmp_path / "a")(torch.ones(1, 16, 16)).isfinite().all()
     with pytest.raises(InputError, match="is for network 'motion', not 'lstm'"):
         load_network("lstm", tmp_path / "a")
-
-
-def test_tuning_on_a_users_recording_helps_on_its_continuation(tmp_path, network):
-    write_bag(tmp_path / "bag", (Shot(swaying(1 + t / 10)) for t in range(200)), SIZE)
-    aol("train", "trajectory", tmp_path / "bag", "--out", tmp_path / "mine")
-    later = numbered(swaying(30 + t / 10) for t in range(40))
-    shipped, tuned = (
-        GroundTruth(later).score(Forecaster(each, ForecasterSettings(frozen=True)).replay(later))
-        for each in (network, load_network("motion", tmp_path / "mine"))
-    )
-    assert tuned.error < 0.7 * shipped.error
 
 
 def test_unusable_files_are_refused_by_name(tmp_path, network):

@@ -1,6 +1,8 @@
 """The samples behind the shipped weights: public recordings, noisier copies, and simulation."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +24,16 @@ from aol_ros.simulation.augmentation import random_street, shaken
 from aol_ros.simulation.camera_shake import log_uniform
 from aol_ros.simulation.filming import filmed
 from aol_ros.simulation.ground_augmentation import located_street, relabelled, sensed, tracked
+from aol_ros.trajectory.ground.space import GroundSpace
 from aol_ros.trajectory.learning.pretraining import harvest
 from aol_ros.trajectory.learning.samples import Samples
+from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.space import Space
 
 MOST_SAMPLES = 1200  # of one recording; neighbours in time add little but memory
 CLIP_S, STRETCH_S = 14.0, 70.0  # of walks that are filmed, and that are measured in metres
+# Of the simulation that tuning mixes in: short scenes give the most variety for their time.
+TUNING_SCENES, TUNING_CLIP_S, TUNING_STRETCH_S, TUNING_SEED = 42, 6.0, 16.0, 1
 
 Recording = Sequence[Frame] | Sequence[Positions]
 Source = tuple[Iterator[Recording], int]  # with its number of shares in every batch
@@ -70,9 +76,36 @@ def ground_sources(
     ]
 
 
-def gather(recordings: Iterable[Recording], space: Space, rng: np.random.Generator) -> Samples:
+@lru_cache(maxsize=1)  # the benchmark tunes on one stream after another
+def simulated_samples(
+    space: Space, settings: ForecasterSettings, show: Show
+) -> tuple[Samples, Samples]:
+    """A little of the pretraining's simulation to train on, and other scenes of it to test on."""
+    # The user's detector has no say in which of these are confident.
+    shaping = replace(settings, min_confidence=ForecasterSettings.min_confidence)
+    rng = np.random.default_rng(TUNING_SEED)
+
+    def scene(index: int) -> Recording:
+        groups, metres = log_uniform(rng, 12, 50), isinstance(space, GroundSpace)
+        if index % (14 if metres else 7) == 1:
+            return located_street(rng) if metres else random_street(rng)
+        if metres:
+            return _measure(_place(TUNING_STRETCH_S, groups, rng), rng)
+        return filmed(*_place(TUNING_CLIP_S, groups, rng), rng)
+
+    indices = show(range(TUNING_SCENES), "Simulation", "scene")
+    found = [gather([scene(index)], space, rng, shaping) for index in indices]
+    return Samples.join(found[1::3] + found[2::3]), Samples.join(found[::3])
+
+
+def gather(
+    recordings: Iterable[Recording],
+    space: Space,
+    rng: np.random.Generator,
+    settings: ForecasterSettings | None = None,
+) -> Samples:
     found = [Samples.blank(space)]
-    for samples in (harvest(recording, space) for recording in recordings):
+    for samples in (harvest(recording, space, settings) for recording in recordings):
         found.append(samples[rng.permutation(len(samples))[: min(MOST_SAMPLES, len(samples) // 2)]])
     return Samples.join(found)
 

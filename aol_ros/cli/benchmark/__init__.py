@@ -13,6 +13,7 @@ COMMANDS = {
     "tracking": "the built-in tracker against SORT, by the forecasts that they lead to",
     "places": "one forecast and several futures in metres, with their odds and ellipses",
     "forgetting": "people who walk, run, turn or start, after a long time without any",
+    "tuning": "weights that were tuned on a stream's first half, on its second and elsewhere",
     "eth-ucy": "forecasts in metres, leaving one scene out",
     "kitti": "from boxes to metres, against 3D labels",
     "hazards": "how often someone close by is missing or misplaced, in simulated scenes",

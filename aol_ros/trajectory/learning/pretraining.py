@@ -18,7 +18,6 @@ from aol_ros.trajectory.space import Space
 
 BATCH_SIZE = 256
 PRETRAINING_RATE = 2e-3
-FINE_TUNING_RATE = 2e-4
 WEIGHT_DECAY = 0.05
 
 

@@ -31,6 +31,7 @@ from bag_files import (
 from helpers import refusal
 from lz4.frame import LZ4FrameCompressor
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from ros_helpers import boxes_of
 from rosbags import rosbag1
 from rosbags.convert import convert
 from rosbags.typesys import Stores, get_types_from_msg
@@ -446,7 +447,7 @@ def test_a_cut_ros1_bag_is_played_in_todays_layouts_with_a_remark(tmp_path, prob
     player = probe.start("play", file, "--rate", 10, "--wait-for", "probe", remap=remap)
     probe.until(lambda: len(found) == 15 and infos and transforms)
     assert player.wait(60) == 0
-    assert [to_detections(each).boxes[0, 0] for each in found] == upto(15)
+    assert [boxes_of(each).boxes[0, 0] for each in found] == upto(15)
     assert (to_detections(found[0]).classes, infos[0].k.tolist()) == (("1",), upto(9))
     assert "was cut off after 17 whole messages" in probe.log
 

@@ -448,7 +448,7 @@ def test_a_cut_ros1_bag_is_played_in_todays_layouts_with_a_remark(tmp_path, prob
     probe.until(lambda: len(found) == 15 and infos and transforms)
     assert player.wait(60) == 0
     assert [boxes_of(each).boxes[0, 0] for each in found] == upto(15)
-    assert (to_detections(found[0]).classes, infos[0].k.tolist()) == (("1",), upto(9))
+    assert (boxes_of(found[0]).classes, infos[0].k.tolist()) == (("1",), upto(9))
     assert "was cut off after 17 whole messages" in probe.log
 
 

@@ -88,11 +88,15 @@ def write_gesture(path, kind, seed, frames=24):
     )
     x, speed = rng.integers(20, 100), {"up": -1.5, "down": 1.5}.get(kind, 0)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with mp4_writer(path, 30, ImageSize(160, 120)) as video:
-        for frame in range(frames):
-            image, y = wall.copy(), round(40 + speed * frame)
-            image[y : y + 40, x : x + 40] = blob
-            video.write(image)
+    # Its own codec, so that what models learn from these clips does not depend on our encoder.
+    video = cv2.VideoWriter(
+        str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), 30, (160, 120)
+    )
+    for frame in range(frames):
+        image, y = wall.copy(), round(40 + speed * frame)
+        image[y : y + 40, x : x + 40] = blob
+        video.write(image)
+    video.release()
 
 
 def panning(frames, fps=15, size=(640, 480)):

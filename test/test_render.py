@@ -193,6 +193,16 @@ def test_boxes_and_depth_of_one_stamp_are_one_frame_with_one_id():
     assert last.pixels.forecasts.ids == last.metres.forecasts.ids
 
 
+def test_a_lidars_people_are_drawn_from_above_beside_the_cameras_images():
+    inputs = []
+    for stamp_ns in range(10**9, 14 * 10**8, 10**8):
+        found = Detections.on_ground(stamp_ns, ("1",), np.array([(3.0, 1)]), "base_link")
+        inputs += [Picture(stamp_ns - 10**7, grey(90)), found]
+    _, frame = drawn(inputs, ground=True)[-1]
+    assert near(frame[60:, :960], 90).all()
+    assert body_in(frame[:, 960:], "1")[0] < 330  # on the left
+
+
 def test_the_view_glides_to_hold_a_newcomer_and_ignores_the_robots_wobble():
     view, middles, zooms = Viewport(700, 700), [], []
     for step in range(120):

@@ -184,6 +184,7 @@ def _people(sheet: GroundSheet, forecasts: Forecasts, rows: list[int]) -> None:
             share = GHOSTS_SHARE if ids[row] in ghosts else shares[row]
             outline = sheet.at(ellipse(centres[row], spreads[row]))
             tint(canvas, outline, colours[row], BRIGHTER * opacity * share)
+            line(canvas, outline, faded(colours[row], 0.15 + 0.3 * share), 1, closed=True)
     places, paths = sheet.at(forecasts.present), sheet.at(forecasts.modes.paths)
     for row in rows[::-1]:
         line(canvas, sheet.at(forecasts.histories[row]), faded(WHITE, 0.75), scale)

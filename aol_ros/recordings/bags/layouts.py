@@ -34,7 +34,7 @@ IDL_EXTRAS = r"@\w+\s*(?:\([^()]*\))?|module \w+_Constants\s*\{[^{}]*\};|\bconst
 FLATTENED = {"ObjectHypothesisWithPose": "hypothesis", "Pose2D": "position"}
 
 
-class Layout:
+class MessageLayout:
     """One definition of a message type."""
 
     def __init__(self, kind: str, definitions: Typesdict) -> None:
@@ -83,7 +83,7 @@ class Decoder:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._kind = connection, connection.msgtype
-        self._settled: Layout | None = None
+        self._settled: MessageLayout | None = None
 
     def decode(self, data: bytes) -> Any:
         return self._decode(self._to_cdr(data))
@@ -124,10 +124,10 @@ class Decoder:
         raise SerdeError(f"the bag does not define {self._kind}, and {package} is not installed")
 
     @cached_property
-    def _own(self) -> Layout | None:
+    def _own(self) -> MessageLayout | None:
         return _recorded(self._kind, self._connection.definition, self._connection.serialization)
 
-    def _layouts(self) -> Iterator[Layout]:
+    def _layouts(self) -> Iterator[MessageLayout]:
         if self._own:
             yield self._own
         if not self._own or self._kind in UPGRADED:
@@ -135,7 +135,7 @@ class Decoder:
 
 
 @lru_cache(maxsize=256)
-def _recorded(kind: str, definition: str, serialization: str) -> Layout | None:
+def _recorded(kind: str, definition: str, serialization: str) -> MessageLayout | None:
     """None if it is missing, incomplete or not a definition."""
     limits.check(
         len(definition), limits.DEFINITION_CHARACTERS, f"its {kind} is defined in", "characters"
@@ -146,17 +146,17 @@ def _recorded(kind: str, definition: str, serialization: str) -> Layout | None:
         if serialization == "ros1":  # rosbags drops `seq` as it converts
             found[HEADER] = today[HEADER]
         # Definitions may leave out what every installation has, such as builtin_interfaces.
-        return Layout(kind, {**today, **found}) if kind in found else None
+        return MessageLayout(kind, {**today, **found}) if kind in found else None
     except (TypesysError, KeyError):
         return None
 
 
 @lru_cache(maxsize=256)
-def _known(kind: str) -> tuple[Layout, ...]:
+def _known(kind: str) -> tuple[MessageLayout, ...]:
     try:
         store = types.typestore()
         today = (store if kind in store.types else types.typestore(kind.split("/")[0])).fielddefs
-        layouts = [Layout(kind, today)]
+        layouts = [MessageLayout(kind, today)]
     except (KeyError, ValueError):  # ament's errors for a package that is not installed
         return ()
     for id_type, tracking in OLDER_VISION if kind in VISION else ():
@@ -171,7 +171,7 @@ def _known(kind: str) -> tuple[Layout, ...]:
         definitions = dict(today)
         for name, fields in older.items():
             definitions |= get_types_from_msg(fields, f"vision_msgs/msg/{name}")
-        layouts.append(Layout(kind, definitions))
+        layouts.append(MessageLayout(kind, definitions))
     return tuple(layouts)
 
 

@@ -107,6 +107,12 @@ def test_no_sample_spans_a_break(ground, fault):
     assert comparison.error(KALMAN) < 0.01
 
 
+def test_a_newcomer_where_someone_vanished_is_not_their_outcome(ground):
+    inputs = [replace(placed(1 + n / 5, 0.3 * (n >= 25)), ids=("ab"[n // 25],)) for n in range(50)]
+    comparison = compared(inputs, ground)
+    assert (len(comparison.keys), comparison.error(LINE)) == (2 * (25 - 6 - 16), 0)
+
+
 def test_samples_without_odometry_serve_only_if_there_are_no_others(ground):
     shots = [Robot().shot(t, ann=(8, 0, 1.75)) for t in np.arange(5, 75) / 5]
     lost = [shot._replace(transforms=shot.transforms[n >= 30 :]) for n, shot in enumerate(shots)]

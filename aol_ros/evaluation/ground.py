@@ -98,7 +98,8 @@ def compare_on_ground(
             " gave no sound range"
         )
     times = seen["time"][usable]
-    tracks = numbered(seen[["serial", "epoch"]][usable].tolist())
+    # A new id that the predictor takes for a known person may well be someone else.
+    tracks = numbered(seen[["serial", "id", "epoch"]][usable].tolist())
     runs = unbroken_runs(tracks, times, tolerated_gap(tracks, times, MAX_GAP_S))
     rows, points = points_around(runs, times, seen["travel"][usable], OFFSETS_S)
     rows = usable[rows]

@@ -2,11 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Time as Stamp
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nav_msgs.msg import OccupancyGrid
+from rclpy.serialization import deserialize_message
 from scipy.stats import multivariate_normal
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
 from aol_ros.geometry.ground import Ground
+from aol_ros.messages.obstacles import to_cloud, to_grid
 from aol_ros.obstacles.cloud import outline_points
 from aol_ros.obstacles.costs import BODY_SPREAD, cost_grid, place_grid
 from aol_ros.obstacles.settings import ObstacleSettings
@@ -195,3 +201,26 @@ def test_the_cloud_has_each_likely_future_once_where_it_leaves_the_single_foreca
     points = outline_points(np.empty((0, 2)), at_a_fork(0.65, 0.3, 0.05), chosen, Ground())
     _, y, times = points.reshape(-1, 8, 3).mean(axis=1).T
     assert np.sort(y[np.isclose(times, 1)]) - 0.05 == pytest.approx(sides, abs=1e-6)
+
+
+@pytest.mark.parametrize("frame", ["", "map", "odom", "base_link"])  # each pads differently
+def test_the_messages_are_what_rclpy_reads(frame):
+    header = Header(stamp=Stamp(sec=12, nanosec=34), frame_id=frame)
+    for count in (0, 2):
+        points = np.array([(1.0, 2, 0), (3, 4, 0.5)])[:count]
+        cloud = deserialize_message(to_cloud(points, Ground(level=0.2), header), PointCloud2)
+        assert (cloud.header, cloud.height, cloud.width) == (header, 1, count)
+        assert (cloud.point_step, cloud.row_step, cloud.is_dense) == (16, 16 * count, True)
+        fields = [(each.name, each.offset, each.datatype, each.count) for each in cloud.fields]
+        assert fields == [("x", 0, 7, 1), ("y", 4, 7, 1), ("z", 8, 7, 1), ("time", 12, 7, 1)]
+        values = np.frombuffer(cloud.data, "<f4").tolist()
+        assert values == [1, 2, 0.5, 0, 3, 4, 0.5, 0.5][: 4 * count]
+
+    cells = np.arange(6, dtype=np.int8).reshape(2, 3)
+    written = to_grid(cells, np.array([-1.5, 2]), 0.25, DEFAULTS, header)
+    grid = deserialize_message(written, OccupancyGrid)
+    info, place = grid.info, grid.info.origin.position
+    assert (grid.header, info.map_load_time) == (header, header.stamp)
+    assert (info.height, info.width, list(grid.data)) == (2, 3, [0, 1, 2, 3, 4, 5])
+    assert (place.x, place.y, place.z, info.origin.orientation.w) == (-1.5, 2, 0.25, 1)
+    assert info.resolution == pytest.approx(0.1)

@@ -32,5 +32,6 @@ class Ground:
 
     def lift(self, points: np.ndarray) -> np.ndarray:
         """Converts points (..., 2) in the plane to points (..., 3) in the frame."""
-        axes = self.axes
-        return points @ axes[:, :2].T + self.level * axes[:, 2]
+        lifted = np.full((*points.shape[:-1], 3), self.level, dtype=float)
+        lifted[..., 0], lifted[..., 1] = points[..., 0], points[..., 1]
+        return lifted @ self.axes.T

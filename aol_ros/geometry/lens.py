@@ -27,10 +27,12 @@ class Lens:
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """From (..., 2) to directions (..., 3) in the optical frame."""
-        points = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
+        flat, rays = pixels.reshape(-1, 2), np.ones((pixels.size // 2, 3))
+        for axis in range(2):
+            rays[:, axis] = (flat[:, axis] - self.matrix[axis, 2]) / self.matrix[axis, axis]
         if self.fisheye or self.distortion.any():
-            points = self._undistorted(points.reshape(-1, 1, 2)).reshape(pixels.shape)
-        return _homogeneous(points) @ self.rectification
+            rays[:, :2] = self._undistorted(rays[:, None, :2].copy()).reshape(-1, 2)
+        return (rays @ self.rectification).reshape(*pixels.shape[:-1], 3)
 
     def _undistorted(self, points: np.ndarray) -> np.ndarray:
         import cv2  # only here, so that the Python API works without OpenCV

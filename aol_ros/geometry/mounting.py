@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Mounting(NamedTuple):
     @property
     def below(self) -> PlanarPose:
         """The ground below the sensor, with the robot's axes."""
-        return PlanarPose(complex(*self.matrix[:2, 3]))
+        return PlanarPose(complex(self.matrix[0, 3], self.matrix[1, 3]))
 
     def seen_from(self, anchor: "Mounting") -> "Mounting":
         """With the same "robot" as another sensor has, for TF that has no base frame."""
@@ -75,9 +76,7 @@ def find_mounting(
     fixed: str,
     bases: Sequence[str],
 ) -> Mounting:
-    level = np.eye(4)
-    level[:3, :3] = Ground(optical=optical).axes.T
-    on_ground = frame in (fixed, *bases) and not optical
+    level, on_ground = _level(optical), frame in (fixed, *bases) and not optical
     if frame == fixed and optical:  # a camera that does not move, and is about level
         return Mounting(level, None, PlanarPose(), level, Ground(frame, True, -GUESSED_HEIGHT_M))
 
@@ -89,7 +88,8 @@ def find_mounting(
                 ground = Ground(base, level=float(matrix[2, 3] - above))
                 return Mounting(matrix, height, None, matrix, ground)
             placement = level if frame == fixed else pose @ matrix
-            ground = Ground(fixed, False, float(placement[2, 3] - above), tuple(pose[:2, 3]))
+            centre = tuple(pose[:2, 3].tolist())
+            ground = Ground(fixed, False, float(placement[2, 3] - above), centre)
             return Mounting(matrix, height, PlanarPose.of(pose), placement, ground)
 
     if (placement := transforms.lookup(fixed, frame, stamp_ns)) is None:
@@ -115,6 +115,14 @@ def is_same_camera(
         return False
     aligned = any(np.allclose(pose[:3, :3], axes, atol=0.03) for axes in (np.eye(3), OPTICAL_AXES))
     return aligned and bool(np.abs(pose[:3, 3]).max() < 0.02)
+
+
+@cache
+def _level(optical: bool) -> np.ndarray:
+    """(4, 4) for a sensor that is level, and at the origin."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = Ground(optical=optical).axes.T
+    return matrix
 
 
 def _plausible(height: float) -> float | None:

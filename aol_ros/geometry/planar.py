@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    as_complex,
+    as_vectors,
+)
+
 
 class PlanarPose(NamedTuple):
     """Where one frame lies in another. Vectors are complex numbers, x + iy."""
@@ -15,8 +20,8 @@ class PlanarPose(NamedTuple):
     @classmethod
     def of(cls, matrix: np.ndarray) -> "PlanarPose":
         """From a (4, 4) transform between two frames whose z is roughly up."""
-        (xx, xy), (yx, yy) = matrix[:2, :2].tolist()
-        return cls(complex(*matrix[:2, 3]), rect(1, phase(complex(xx + yy, yx - xy))))
+        (xx, xy, _, x), (yx, yy, _, y) = matrix[:2].tolist()
+        return cls(complex(x, y), rect(1, phase(complex(xx + yy, yx - xy))))
 
     def __matmul__(self, other: "PlanarPose") -> "PlanarPose":
         return PlanarPose(self.shift + self.turn * other.shift, self.turn * other.turn)
@@ -42,8 +47,13 @@ class PlanarPose(NamedTuple):
 
     def move(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 2), from this frame to the other."""
-        return points @ self.rotation.T + self.origin
+        return as_vectors(as_complex(points) * self.turn + self.shift)
+
+    def turn_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """The same for directions and velocities (..., 2), which do not shift."""
+        return as_vectors(as_complex(vectors) * self.turn)
 
     def turn_covariances(self, covariances: np.ndarray) -> np.ndarray:
         """Matrices (..., 2, 2)."""
-        return self.rotation @ covariances @ self.rotation.T
+        rotation = self.rotation
+        return rotation @ covariances @ rotation.T

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import atan2, dist, hypot, sin
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from aol_ros.common.clock import NS_PER_S, jumped_back
 from aol_ros.common.notices import Notice
@@ -20,6 +20,7 @@ FRAMES_KEPT = 1000
 GRACE_NS = NS_PER_S // 4
 VELOCITY_SPAN_NS = NS_PER_S // 25
 LONGEST_INTERPOLATION_NS = 2 * NS_PER_S
+IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,14 @@ class Transform:
     def of(
         cls, stamp_ns: int, parent: str, child: str, matrix: np.ndarray, static: bool = False
     ) -> "Transform":
+        from scipy.spatial.transform import Rotation  # slow to import, and no node needs it
+
         rotation = Rotation.from_matrix(matrix[:3, :3]).as_quat()
         return cls(stamp_ns, parent, child, tuple(matrix[:3, 3]), tuple(rotation), static)
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        return _matrix(Rotation.from_quat(self.rotation), self.translation)
+        return _matrix(self.rotation, self.translation)
 
 
 class TransformBuffer:
@@ -81,13 +84,13 @@ class TransformBuffer:
         common = next((frame for frame in up_source if frame in up_target), None)
         if common is None:
             return None
-        ends = [np.eye(4), np.eye(4)]
-        for side, frames in enumerate((up_target, up_source)):
-            for frame in frames[: frames.index(common)]:
-                if (link := _at(self._samples[frame], stamp_ns)) is None:
-                    return None
-                ends[side] = link @ ends[side]
-        return np.linalg.solve(*ends)
+        up, down = (frames[: frames.index(common)] for frames in (up_source, up_target))
+        matrix = IDENTITY.copy()
+        for frame in (*up, *reversed(down)):
+            if (link := _at(self._samples[frame], stamp_ns)) is None:
+                return None
+            matrix = np.linalg.solve(link, matrix) if frame in down else link @ matrix
+        return matrix
 
     def knows(self, frame: str) -> bool:
         return frame in self._samples
@@ -126,18 +129,38 @@ def _between(start: Transform, end: Transform, stamp_ns: int) -> np.ndarray:
     share = (stamp_ns - start.stamp_ns) / ((end.stamp_ns - start.stamp_ns) or np.inf)
     if not share:
         return start.matrix
-    rotation = Rotation.from_quat(start.rotation)
-    turn = rotation.inv() * Rotation.from_quat(end.rotation)
-    shift = share * np.subtract(end.translation, start.translation)
-    return _matrix(
-        rotation * Rotation.from_rotvec(share * turn.as_rotvec()), start.translation + shift
+    shift = [a + share * (b - a) for a, b in zip(start.translation, end.translation, strict=True)]
+    return _matrix(_slerp(start.rotation, end.rotation, share), shift)
+
+
+# These two run for every message, and scipy's Rotation takes ten times as long for one quaternion.
+
+
+def _slerp(start: Sequence[float], end: Sequence[float], share: float) -> list[float]:
+    """At a constant rate of turn, the short way round. The result need not have a length of 1."""
+    start, end = _unit(start), _unit(end)
+    # A quaternion and its negative are the same rotation.
+    end, opposite = sorted((end, [-value for value in end]), key=lambda each: dist(start, each))
+    angle = max(2 * atan2(dist(start, end), dist(start, opposite)), 1e-12)
+    before, after = sin((1 - share) * angle), sin(share * angle)
+    return [before * a + after * b for a, b in zip(start, end, strict=True)]
+
+
+def _matrix(rotation: Sequence[float], translation: Sequence[float]) -> np.ndarray:
+    x, y, z, w = _unit(rotation)
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), translation[0]],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), translation[1]],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), translation[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
     )
 
 
-def _matrix(rotation: Rotation, translation: ArrayLike) -> np.ndarray:
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation.as_matrix(), translation
-    return matrix
+def _unit(quaternion: Sequence[float]) -> list[float]:
+    length = hypot(*quaternion)
+    return [float(value) / length for value in quaternion]
 
 
 def _stamp(transform: Transform) -> int:

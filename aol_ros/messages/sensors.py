@@ -46,16 +46,16 @@ def to_image_size(camera_info: Any) -> ImageSize | None:
 def to_lens(info: Any, rectified: bool) -> Lens | None:
     """None for a camera that is not calibrated."""
     rectified = rectified and bool(info.p[0])
-    matrix = np.array(
-        np.reshape(info.p, (3, 4))[:, :3] if rectified else np.reshape(info.k, (3, 3))
-    )
-    matrix[:2, 2] -= info.roi.x_offset, info.roi.y_offset
-    matrix[:2] /= np.maximum(1, [[info.binning_x], [info.binning_y]])
+    matrix = np.array(info.p if rectified else info.k, dtype=float).reshape(3, -1)[:, :3].copy()
+    matrix[0, 2] -= info.roi.x_offset
+    matrix[1, 2] -= info.roi.y_offset
+    matrix[0] /= max(1, info.binning_x)
+    matrix[1] /= max(1, info.binning_y)
     size, terms = to_image_size(info), np.array([] if rectified else info.d, dtype=float)
     if not (
         size
-        and np.isfinite([*matrix.flat, *terms, *info.r]).all()
-        and min(matrix.diagonal()[:2]) > 1
+        and np.isfinite(np.concatenate([matrix.ravel(), terms, info.r])).all()
+        and min(matrix[0, 0], matrix[1, 1]) > 1
     ):
         return None
     if rectified:
@@ -63,4 +63,6 @@ def to_lens(info: Any, rectified: bool) -> Lens | None:
         return Lens(frame_id(info), size, matrix, rectification=rotation)
     fisheye = info.distortion_model in ("equidistant", "fisheye")
     count = 4 if fisheye else next((n for n in DISTORTION_TERMS if n >= len(terms)), 14)
-    return Lens(frame_id(info), size, matrix, np.pad(terms, (0, count))[:count], fisheye)
+    return Lens(
+        frame_id(info), size, matrix, np.concatenate([terms, np.zeros(count)])[:count], fisheye
+    )

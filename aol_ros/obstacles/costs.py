@@ -50,20 +50,22 @@ def cost_grid(forecasts: Forecasts, corner: np.ndarray, settings: ObstacleSettin
     reach = np.sqrt(2 * np.log(np.maximum(peaks / LEAST_RISK, 1))[..., None] * spreads[..., ::2])
     lows, highs = (np.where(reach > 0, paths + side * reach, -side * np.inf) for side in (-1, 1))
     # A few steps at a time cover far fewer cells than a whole path does.
-    firsts = np.arange(0, paths.shape[2], STEPS_AT_ONCE)
+    firsts = list(range(0, paths.shape[2], STEPS_AT_ONCE))
     lows = np.minimum.reduceat(lows.min(axis=1), firsts, axis=1)
     highs = np.maximum.reduceat(highs.max(axis=1), firsts, axis=1)
     middles = (nodes + 0.5) * cell
     boxes = middles.searchsorted(np.dstack([lows, highs]) + np.tile(places - corner, 2)[:, None])
 
     clear = np.ones((len(nodes),) * 2, np.float32)
-    for person, (x, y) in enumerate(middles + (corner - places)[..., None]):
-        risk, modes = np.zeros_like(clear), peaks[person, :, 0] > LEAST_RISK
+    powers = _powers(middles + (corner - places)[..., None])
+    for person, (of_x, of_y) in enumerate(powers):
+        risk = np.zeros(clear.shape, np.float32)
+        bumps = exponents[person, peaks[person, :, 0] > LEAST_RISK]
         for first, (left, bottom, right, top) in zip(firsts, boxes[person].tolist(), strict=True):
             if left < right and bottom < top:
-                part = exponents[person, modes, first : first + STEPS_AT_ONCE]
-                box = risk[bottom:top, left:right]
-                np.maximum(box, _highest_sum(part, x[left:right], y[bottom:top, None]), out=box)
+                part, box = bumps[:, first : first + STEPS_AT_ONCE], risk[bottom:top, left:right]
+                terms = of_x[:, None, left:right] * of_y[:, bottom:top, None]
+                np.maximum(box, _highest_sum(part, terms), out=box)
         clear *= 1 - np.minimum(risk, 1)
     return (HIGHEST_COST * (to_cells @ (1 - clear) @ to_cells.T)).round().astype(np.int8)
 
@@ -106,13 +108,17 @@ def _lattice(cells: int, stride: int) -> tuple[np.ndarray, np.ndarray]:
     return nodes, shares.clip(min=0).astype(np.float32)
 
 
-def _highest_sum(exponents: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """For each cell, the sum over the modes, at the step when it is highest."""
-    powers = np.empty((6, len(y), len(x)), dtype=np.float32)
-    powers[0], powers[1], powers[2], powers[3], powers[4], powers[5] = x * x, x * y, y * y, x, y, 1
-    logs = exponents.reshape(-1, 6) @ powers.reshape(6, -1)
-    risks = np.exp(np.maximum(logs, -20, out=logs), out=logs)
-    return risks.reshape(len(exponents), -1, len(y), len(x)).sum(axis=0).max(axis=0)
+def _powers(coordinates: np.ndarray) -> np.ndarray:
+    """From x and y (n, 2, nodes) to their factors (n, 2, 6, nodes) in x^2, xy, y^2, x, y and 1."""
+    each = np.stack([np.ones_like(coordinates), coordinates, coordinates**2], axis=2)
+    return each.astype(np.float32)[:, [[0], [1]], [[2, 1, 0, 1, 0, 0], [0, 1, 2, 0, 1, 0]]]
+
+
+def _highest_sum(exponents: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """For each cell of `terms` (6, y, x), the sum over the modes at the step when it is highest."""
+    logs = exponents.reshape(-1, 6) @ terms.reshape(6, -1)
+    risks = np.exp(logs.clip(-20, 20, out=logs), out=logs)  # a subnormal number would be slow
+    return risks.reshape(len(exponents), -1, *terms.shape[1:]).sum(axis=0).max(axis=0)
 
 
 def _exponents(peaks: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:

@@ -57,7 +57,10 @@ class Detections:
 
 def shared_areas(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """(n, m) the area that each two boxes have in common."""
-    a, b = these[:, None], those
-    high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
-    low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[..., :2] - b[..., 2:] / 2)
-    return (high - low).clip(min=0).prod(axis=-1)
+    # With x and y as the first axis, numpy's loops are long ones.
+    a, b = these.T[:, :, None], those.T[:, None]
+    a_half, b_half = a[2:] / 2, b[2:] / 2
+    high = np.minimum(a[:2] + a_half, b[:2] + b_half, order="C")
+    low = np.maximum(a[:2] - a_half, b[:2] - b_half, order="C")
+    sides = np.maximum(high - low, 0)
+    return sides[0] * sides[1]

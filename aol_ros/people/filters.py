@@ -11,6 +11,7 @@ from aol_ros.people.framing import to_image
 from aol_ros.people.settings import DetectorSettings
 
 CLASSES_LISTED = 12
+LEAST_BOX = np.array([-MAX_PIXELS, -MAX_PIXELS, MIN_PIXELS, MIN_PIXELS])
 
 
 class PersonFilter:
@@ -60,4 +61,4 @@ def _shown(name: str) -> str:
 
 def _well_formed(boxes: np.ndarray) -> np.ndarray:
     """Which boxes are finite and have an area."""
-    return (np.abs(boxes) < MAX_PIXELS).all(axis=1) & (boxes[:, 2:] > MIN_PIXELS).all(axis=1)
+    return ((boxes > LEAST_BOX) & (boxes < MAX_PIXELS)).all(axis=1)

@@ -9,6 +9,9 @@ import numpy as np
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.ground import Ground
 from aol_ros.geometry.planar import PlanarPose
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people import motion
 from aol_ros.people.positions import Positions
 from aol_ros.people.ranging.ranger import SHORTEST_M
@@ -75,7 +78,7 @@ class People:
 
     @property
     def velocities(self) -> np.ndarray:
-        return self.rows["state"][:, 2:] @ self.placement.rotation.T
+        return self.placement.turn_vectors(self.rows["state"][:, 2:])
 
     @property
     def covariances(self) -> np.ndarray:
@@ -113,7 +116,7 @@ class People:
     def jitters(self) -> np.ndarray:
         """(n, 2) one standard deviation of those from frame to frame, along the line of sight."""
         rays = self.rows["point"] - self.rows["viewpoint"]
-        return rays * (self.rows["jitter"] / (np.hypot(*rays.T) + 1e-9))[:, None]
+        return rays * (self.rows["jitter"] / (norms(rays) + 1e-9))[:, None]
 
     @property
     def measurements(self) -> Positions:
@@ -121,23 +124,23 @@ class People:
 
         The forecaster learns from nothing else, so it never takes a coasted position for the truth.
         """
-        rows = self.rows[self.rows["placed_at"] == self.time]
+        rows, (measured,) = self.rows, (self.rows["placed_at"] == self.time).nonzero()
         return Positions(
             time=self.time,
-            ids=tuple(rows["id"].tolist()),
-            points=rows["point"],
-            scores=rows["score"],
-            serials=rows["serial"],
-            sensor=rows["viewpoint"],
-            corrections=rows["correction"],
-            jitters=rows["jitter"],
-            biases=np.hypot(*range_errors(rows).T),
+            ids=tuple(rows["id"][measured].tolist()),
+            points=rows["point"][measured],
+            scores=rows["score"][measured],
+            serials=rows["serial"][measured],
+            sensor=rows["viewpoint"][measured],
+            corrections=rows["correction"][measured],
+            jitters=rows["jitter"][measured],
+            biases=norms(range_errors(rows))[measured],
             number=self.number,
         )
 
 
 def range_errors(rows: np.ndarray) -> np.ndarray:
     """(n, 2) one standard deviation of each range's lasting error, along the ray; 0 with depth."""
-    own = np.hypot(*rows["bias"].T)
-    shared = LOOSENESS * np.hypot(*(rows["point"] - rows["viewpoint"]).T)
+    own = norms(rows["bias"])
+    shared = LOOSENESS * norms(rows["point"] - rows["viewpoint"])
     return rows["bias"] * (np.hypot(own, shared) / (own + 1e-9))[:, None]

@@ -138,11 +138,11 @@ class Perception:
         rows, switched, coasting = self.table.identify(frame, camera.number, counted_lag)
         camera.stamp_ns, camera.heard_at = found.stamp_ns, self.table.clock.time - counted_lag
         camera.frame_size = frame.size
-        if switched.any():
-            self._notices[Notice.ID_SWITCH] += int(switched.sum())
-        self._coasted = {(found.stamp_ns, name) for name in compress(found.ids, coasting)}
-        if coasting.any() or found.guesses:
-            self._notices[Notice.COASTED] += int(coasting.sum()) + found.guesses
+        if switches := int(np.count_nonzero(switched)):
+            self._notices[Notice.ID_SWITCH] += switches
+        self._coasted = {(found.stamp_ns, name) for name in compress(found.ids, coasting.tolist())}
+        if guesses := len(self._coasted) + found.guesses:
+            self._notices[Notice.COASTED] += guesses
             found = replace(found, scores=np.where(coasting, UNTRUSTED_SCORE, found.scores))
         serials = self.table.rows["serial"][rows]
         frame = replace(frame, detections=found, serials=serials, switched=switched)

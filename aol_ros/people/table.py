@@ -5,16 +5,22 @@ Boxes and depth are measurements of that state. Between them it coasts at consta
 
 from collections.abc import Sequence
 from itertools import compress
+from math import log
 
 import numpy as np
 
 from aol_ros.common.clock import NS_PER_S, PAUSE_S, ROUNDING_S, SHORTEST_STEP_NS, StreamClock
 from aol_ros.common.sizes import MAX_PEOPLE
+from aol_ros.geometry.vectors import (
+    norms,
+    zero_nans,
+)
 from aol_ros.people import motion
 from aol_ros.people.detections import Detections
 from aol_ros.people.frames import Frame
 
 # Positions are in the tracking frame (see EgoMotion), and times are the table's.
+# Whole rows are slow to copy, as they hold objects. Prefer `rows["box"][some]` to `rows[some]`.
 PERSON = np.dtype(
     [
         ("serial", int),  # never given to another person, as a detector's id may be
@@ -69,7 +75,8 @@ PERSON = np.dtype(
         ("depth_at", float),
         ("failures", int),  # detections without id or depth, in the last message that gave theirs
         ("scale", float),  # the range by depth over the range by their box; NaN until known
-    ]
+    ],
+    align=True,  # or numpy would copy a field before each calculation with it
 )
 BLANK = np.zeros(1, PERSON)
 for _name in ("state", "box", "box_score", "height", "top", "radius", "scale", "farthest"):
@@ -129,7 +136,7 @@ class PersonTable:
     def coast(self) -> None:
         """Bring everyone's position and its covariance up to the present."""
         step, self._predicted_to = self.clock.time - self._predicted_to, self.clock.time
-        if step:
+        if step and self.located.any():
             rows = self.rows
             rows["state"], rows["covariance"] = motion.predict(
                 rows["state"], rows["covariance"], step
@@ -140,16 +147,15 @@ class PersonTable:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Returns each box's row, which ids have passed to someone else, and which boxes coast."""
         found, table, now = frame.detections, self.rows, self.clock.time - lag
-        own = np.flatnonzero(table["camera"] == camera)
+        (own,) = (table["camera"] == camera).nonzero()
         row_of = dict(zip(table["box_id"][own].tolist(), own.tolist(), strict=True))
         rows = np.array([row_of.get(name, -1) for name in found.ids], dtype=int)
         switched = known = rows >= 0
         if len(own):
             elapsed = now - table["boxed_at"][rows]
             switched = known & _jumped(table["box"][rows], found.boxes, elapsed, max(frame.size))
-        if switched.any():
-            table["box_id"][rows[switched]] = ""
         if (new := ~known | switched).any():
+            table["box_id"][rows[switched]] = ""
             rows[new] = self.add(list(compress(found.ids, new)))
             table = self.rows
             table["camera"][rows[new]], table["box_id"][rows[new]] = camera, table["id"][rows[new]]
@@ -165,9 +171,9 @@ class PersonTable:
         """Call this after `identify`. It is apart so that forecasts in pixels need not wait."""
         table, now = self.rows, self.clock.time - lag
         elapsed = np.maximum(now - table["boxed_at"][rows], 1e-3)[:, None]
-        velocities = np.nan_to_num(found.boxes[:, :2] - table["box"][rows, :2]) / elapsed
-        gains = -np.expm1(-elapsed / BOX_VELOCITY_TIME_S)
-        table["box_velocity"][rows] += gains * (velocities - table["box_velocity"][rows])
+        velocities = zero_nans(found.boxes - table["box"][rows])[:, :2] / elapsed
+        before, gains = table["box_velocity"][rows], -np.expm1(elapsed / -BOX_VELOCITY_TIME_S)
+        table["box_velocity"][rows] = before + gains * (velocities - before)
         table["box"][rows], table["boxed_at"][rows] = found.boxes, now
         table["row"][rows] = np.arange(len(rows)) if found.rows is None else found.rows
         self.see(rows, lag, found.scores)
@@ -214,21 +220,28 @@ class PersonTable:
     def present(self, distances: np.ndarray, primary: int) -> np.ndarray:
         """Let go of those who are gone, and return the rows of those to publish, latest first."""
         table = self.rows
-        distances = np.where(self.located, distances, FAR_M)
-        patience = np.interp(distances, (NEAR_M, FAR_M), (PATIENCE_S, FAR_PATIENCE_S))
-        # A brief or weak detection may have been false. Right by the robot, it is believed anyway.
-        belief = np.minimum(1, table["sightings"] / CONFIRMED_SIGHTINGS) ** 2
-        belief *= np.where(table["confident"], 1, WEAK_BELIEF)
-        patience *= np.maximum(belief, np.interp(distances, *BELIEVED) * self.located)
         recent = self.clock.time - table["seen_at"] <= DORMANT_S
-        present = (table["missed"] <= patience) | (recent & ~table["overdue"])
+        present = recent & ~table["overdue"]
+        if not present.all():
+            present |= table["missed"] <= self._patience(distances)
         keep = (present | recent) & (table["serial"] > 0)
-        keep[np.argsort(-table["seen_at"], kind="stable")[MAX_ROWS:]] = False
+        if len(keep) > MAX_ROWS:
+            keep[np.argsort(-table["seen_at"], kind="stable")[MAX_ROWS:]] = False
         if not keep.all():
-            self.rows = table[keep]
-        rows = np.flatnonzero(present[keep])
+            self.rows, present = table[keep], present[keep]
+        (rows,) = present.nonzero()
         self._make_ids_unique(rows, primary)
         return rows[np.lexsort((self.rows["row"][rows], -self.rows["seen_at"][rows]))]
+
+    def _patience(self, distances: np.ndarray) -> np.ndarray:
+        """For how long each person may be missed."""
+        table, located = self.rows, self.located
+        distances = np.where(located, distances, FAR_M)
+        patience = np.interp(distances, (NEAR_M, FAR_M), (PATIENCE_S, FAR_PATIENCE_S))
+        # A brief or weak detection may have been false. Right by the robot, it is believed anyway.
+        belief = np.minimum(1.0, table["sightings"] / CONFIRMED_SIGHTINGS) ** 2
+        belief *= np.where(table["confident"], 1.0, WEAK_BELIEF)
+        return patience * np.maximum(belief, np.interp(distances, *BELIEVED) * located)
 
     def _make_ids_unique(self, rows: np.ndarray, primary: int) -> None:
         """An id stays with the person whom the primary camera's tracker knows by it."""
@@ -248,12 +261,12 @@ class PersonTable:
 
 def _jumped(last: np.ndarray, boxes: np.ndarray, elapsed: np.ndarray, extent: float) -> np.ndarray:
     reach = JUMP_HEIGHTS * last[:, 3] + JUMP_IMAGES_PER_S * extent * elapsed
-    moved = np.hypot(*(boxes[:, :2] - last[:, :2]).T)
-    return (moved > reach) | (np.abs(np.log(boxes[:, 3] / last[:, 3])) > np.log(JUMP_SIZE_RATIO))
+    growth = np.abs(np.log(boxes[:, 3] / last[:, 3]))
+    return (norms((boxes - last)[:, :2]) > reach) | (growth > log(JUMP_SIZE_RATIO))
 
 
 def scales_of(people: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(people["scale"]), 1, people["scale"])
+    return np.where(np.isnan(people["scale"]), 1.0, people["scale"])
 
 
 def expected_boxes(people: np.ndarray, time: float) -> np.ndarray:

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from aol_ros.geometry.vectors import (
+    traces,
+)
 from aol_ros.people import motion
 
 GATE = 9.0  # squared standard deviations
@@ -35,7 +38,7 @@ def associate(
     costs = np.maximum(motion.mahalanobis(misses, spreads), motion.mahalanobis(misses, limits))
     costs = np.minimum(costs - SAME_ID_BONUS * same_id, GATE)
     # Between equals, someone who was seen a moment ago is likelier than someone long unseen.
-    doubt = np.log1p(np.trace(people["covariance"][:, :2, :2], axis1=1, axis2=2) / LEEWAY_M**2)
+    doubt = np.log1p(traces(people["covariance"][:, :2, :2]) / LEEWAY_M**2)
     found, known = linear_sum_assignment(np.where(costs < GATE, costs + doubt, 4 * GATE))
     paired = costs[found, known] < GATE
     return found[paired], known[paired]

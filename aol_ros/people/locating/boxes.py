@@ -5,6 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from aol_ros.geometry.planar import PlanarPose
+from aol_ros.geometry.vectors import (
+    dots,
+    least_variances,
+    norms,
+    traces,
+    zero_nans,
+)
 from aol_ros.people import motion
 from aol_ros.people.locating.association import BOX_BIAS, associate
 from aol_ros.people.ranging.fitting import LOWERED, UPRIGHT
@@ -14,6 +21,7 @@ from aol_ros.people.table import PersonTable, scales_of
 
 # An id that is further than this from where it was expected has passed to someone else.
 JUMP_M, JUMP_DEVIATIONS = 0.6, 7.0
+JUMP_LEEWAY = (JUMP_M / JUMP_DEVIATIONS) ** 2 * np.eye(2)
 ASIDE_M, ASIDE_DEVIATIONS, ASIDE_SHARE = 0.3, 3.0, 0.03
 
 NOISE_TIME_S = 0.2  # a box errs alike for so long, so a fast camera's frames each count for less
@@ -30,15 +38,15 @@ SLOWEST_WALK = 0.3  # m/s
 BRIEF_S = 0.3  # in so short a time, little is learned of a body
 
 
-def have_switched(people: np.ndarray, seen: Sightings, camera: PlanarPose) -> np.ndarray:
+def have_switched(seen: Sightings) -> np.ndarray:
     """Which boxes cannot be of the person whose id they have."""
-    priors, spreads = seen.priors, camera.inverse.turn_covariances(people["covariance"][:, :2, :2])
+    priors, spreads = seen.priors, seen.spreads
     # A range may jump as a box is cut or revised, so it is given more leeway than a bearing.
-    leeway = motion.along(SWITCH_BIAS * seen.offsets) + (JUMP_M / JUMP_DEVIATIONS) ** 2 * np.eye(2)
+    leeway = motion.along(SWITCH_BIAS * seen.offsets) + JUMP_LEEWAY
     surprises = motion.mahalanobis(seen.offsets - priors.positions, spreads + seen.noise + leeway)
     middles = np.column_stack([priors.positions, priors.levels + priors.tops / 2])
-    narrowest = np.sqrt(np.linalg.eigvalsh(spreads)[:, 0].clip(min=0))
-    reach = ASIDE_M + ASIDE_DEVIATIONS * narrowest + ASIDE_SHARE * np.hypot(*priors.positions.T)
+    narrowest = np.sqrt(least_variances(spreads))
+    reach = ASIDE_M + ASIDE_DEVIATIONS * narrowest + ASIDE_SHARE * norms(priors.positions)
     return (priors.measured & (surprises > JUMP_DEVIATIONS**2)) | (
         seen.outlines.misses(middles) > reach
     )
@@ -46,29 +54,35 @@ def have_switched(people: np.ndarray, seen: Sightings, camera: PlanarPose) -> np
 
 def recognise(
     table: PersonTable, rows: np.ndarray, seen: Sightings, camera: PlanarPose, number: int
-) -> None:
-    """A new box may be of someone who was missed, or whom only depth has shown so far."""
+) -> bool:
+    """A new box may be of someone who was missed, or whom only depth has shown so far.
+
+    Returns whether any was.
+    """
     located = table.located
+    if not len(new := (~located[rows]).nonzero()[0]):
+        return False
     free = located & ((table.rows["camera"] == number) | (table.rows["camera"] < 0))
     free[rows] = False
-    new, old = np.flatnonzero(~located[rows]), np.flatnonzero(free)
-    if len(new) and len(old):
-        offsets, others = seen.offsets[new] @ camera.rotation.T, table.rows[old]
-        shares = np.where(others["camera"] < 0, BOX_BIAS, seen.biases[new, None])
-        found, known = associate(
-            camera.origin + offsets,
-            camera.turn_covariances(seen.noise[new]),
-            offsets[:, None] * shares[..., None],
-            others,
-            table.rows["id"][rows[new], None] == others["depth_id"],
-        )
-        # A runner's boxes may be too far apart for the tracker. Each is then ranged as a first
-        # sight, so a change in range is their motion, and not a correction.
-        before = others[known]
-        whole = (before["hypothesis"] == UPRIGHT) & ~before["head_cut"] & ~before["feet_cut"]
-        brief = before["boxed_at"] - before["bodied_at"] < BRIEF_S
-        table.rows["ranged_alike"][rows[new[found]]] = whole & brief & (before["camera"] == number)
-        table.merge(rows[new[found]], old[known])
+    if not len(old := np.flatnonzero(free)):
+        return False
+    offsets, others = camera.turn_vectors(seen.offsets[new]), table.rows[old]
+    shares = np.where(others["camera"] < 0, BOX_BIAS, seen.biases[new, None])
+    found, known = associate(
+        camera.origin + offsets,
+        camera.turn_covariances(seen.noise[new]),
+        offsets[:, None] * shares[..., None],
+        others,
+        table.rows["id"][rows[new], None] == others["depth_id"],
+    )
+    # A runner's boxes may be too far apart for the tracker. Each is then ranged as a first
+    # sight, so a change in range is their motion, and not a correction.
+    before = others[known]
+    whole = (before["hypothesis"] == UPRIGHT) & ~before["head_cut"] & ~before["feet_cut"]
+    brief = before["boxed_at"] - before["bodied_at"] < BRIEF_S
+    table.rows["ranged_alike"][rows[new[found]]] = whole & brief & (before["camera"] == number)
+    table.merge(rows[new[found]], old[known])
+    return len(found) > 0
 
 
 class Ranges(NamedTuple):
@@ -93,35 +107,34 @@ def update_by_boxes(
     """Returns whose position was measured well enough to be learned from."""
     by_box = ~np.isnan(people["state"][:, 0]) & ~has_depth
     predicted = people["state"][:, :2] - lag * people["state"][:, 2:] - camera.origin
-    offsets, noise = seen.offsets @ camera.rotation.T, camera.turn_covariances(seen.noise)
-    lengths = np.hypot(*offsets.T) + 1e-6
-    rays, cut = (
-        offsets / lengths[:, None],
-        seen.outlines.head_cut | seen.outlines.feet_cut | seen.slivers,
-    )
-    _learn_scales(people, np.hypot(*predicted.T), lengths, has_depth, cut, elapsed)
+    offsets, noise = camera.turn_vectors(seen.offsets), camera.turn_covariances(seen.noise)
+    lengths = norms(offsets) + 1e-6
+    rays, cut = offsets / lengths[:, None], seen.outlines.end_cut | seen.slivers
+    _learn_scales(people, norms(predicted), lengths, has_depth, cut, elapsed)
     offsets *= scales_of(people)[:, None]
-    gaps, partial = ((offsets - predicted) * rays).sum(axis=1), cut | (seen.hypotheses != UPRIGHT)
-    ranges = Ranges(rays, lengths, noise[:, 0, 0] + noise[:, 1, 1], gaps, partial)
+    gaps, partial = dots(offsets - predicted, rays), cut | (seen.hypotheses != UPRIGHT)
+    ranges = Ranges(rays, lengths, traces(noise), gaps, partial)
 
     # When the range estimate improves, the whole track is shifted, so that the correction is not
     # mistaken for walking.
     changed, shifts = _changes(
         people, seen, ranges, _come_to_rest(people, seen, rays, by_box, elapsed)
     )
-    corrections = np.where(changed[:, None], shifts, seen.revisions @ camera.rotation.T)
+    corrections = np.where(changed[:, None], shifts, camera.turn_vectors(seen.revisions))
     corrections[~by_box] = 0
     people["state"][:, :2] += corrections
 
-    points = camera.origin + offsets + lag * np.nan_to_num(people["state"][:, 2:])
+    points = camera.origin + offsets + lag * zero_nans(people["state"][:, 2:])
     if (distant := by_box & partial & (lengths > CLOSE_M)).any():
         # Triangulating from bearings would draw them toward the camera, where all bearings meet.
         motion.decouple(people, distant, rays[distant])
     motion.update(people, points, _filter_noise(noise, seen, ranges, has_depth, elapsed))
     if (by_box & partial).any():
         corrections += _keep_at_distance(people, seen, camera, by_box & partial)
-    drift = _drift(people["state"][:, 2:], robot_velocity, seen.biases)
-    people["correction"] += corrections + elapsed * drift * by_box[:, None]
+    if robot_velocity:
+        drift = _drift(people["state"][:, 2:], robot_velocity, seen.biases)
+        corrections += elapsed * drift * by_box[:, None]
+    people["correction"] += corrections
 
     # The forecaster is given a whole box's own position, whose noise it has learned to allow for.
     filtered = has_depth | partial | (lag > 0)
@@ -155,14 +168,14 @@ def _filter_noise(
 ) -> np.ndarray:
     """The boxes' noise as the Kalman filter is told it, which makes it err toward near."""
     rays, lengths, variances, gaps, partial = ranges
-    noise = noise * np.clip(NOISE_TIME_S / (elapsed + 1e-3), 1, 20)
+    noise = noise * min(max(NOISE_TIME_S / (elapsed + 1e-3), 1), 20)
     # Beside a depth, a box adds only its bearing.
     radial = has_depth * lengths**2
     if partial.any():
         noise[partial & (gaps < 0) & (lengths < CLOSE_M)] /= NEARING_TRUST
         by_width = (variances / (SOUND_SHARE * lengths) ** 2 - 1).clip(0, 1)
         doubts = by_width * np.interp(lengths, (CLOSE_M, DOUBTED_WITHIN_M), (RECEDING_DOUBT, 0))
-        plainly = lengths * np.where(seen.outlines.cut.any(axis=1), *PLAINLY_SHARES)
+        plainly = lengths * np.where(seen.outlines.any_cut, *PLAINLY_SHARES)
         receding = partial & seen.priors.measured & (gaps > 0)
         radial += np.where(receding, variances * doubts / (1 + (gaps / plainly) ** 4), 0)
     return noise + motion.along(rays) * radial[:, None, None]
@@ -195,7 +208,7 @@ def _come_to_rest(
     retreats, velocities = np.zeros(len(people)), people["state"][:, 2:]
     if lowered.any():
         sinking = lowered & (people["hypothesis"] == UPRIGHT)
-        retreats[sinking] = (velocities * rays).sum(axis=1)[sinking].clip(min=0)
+        retreats[sinking] = dots(velocities, rays)[sinking].clip(min=0)
         velocities -= retreats[:, None] * rays
         velocities[lowered & seen.outlines.feet_cut] *= np.exp(-elapsed / RESTING_TIME_S)
     return retreats
@@ -206,16 +219,14 @@ def _keep_at_distance(
 ) -> np.ndarray:
     """Pushes back those who are estimated to be nearer than their box allows, and says how far."""
     outlines, states = seen.outlines, people["state"]
-    directions = outlines.centres[:, :2] @ camera.rotation.T
-    shares = np.hypot(*directions.T) + 1e-6
+    directions = camera.turn_vectors(outlines.centres[:, :2])
+    shares = norms(directions) + 1e-6
     rays = directions / shares[:, None]
     nearest = outlines.nearest(seen.priors.radii) * shares * scales_of(people)
-    lacking = (nearest - ((states[:, :2] - camera.origin) * rays).sum(axis=1)).clip(min=0) * chosen
+    lacking = (nearest - dots(states[:, :2] - camera.origin, rays)).clip(min=0) * chosen
     shifts = lacking[:, None] * rays
     states[:, :2] += shifts
-    states[:, 2:] -= (
-        rays * ((states[:, 2:] * rays).sum(axis=1).clip(max=0) * (lacking > 0))[:, None]
-    )
+    states[:, 2:] -= rays * (dots(states[:, 2:], rays).clip(max=0) * (lacking > 0))[:, None]
     return shifts
 
 
@@ -230,4 +241,4 @@ def _drift(velocities: np.ndarray, robot: complex, biases: np.ndarray) -> np.nda
     limit = 3 * biases + 0.02
     shares = (velocities @ direction / (abs(robot) ** 2 + 1e-6)).clip(-limit, limit)
     slowest = min(SLOWEST_WALK + 0.04 * abs(robot), 2 * SLOWEST_WALK)
-    return (shares / (1 + (np.hypot(*velocities.T) / slowest) ** 6))[:, None] * direction
+    return (shares / (1 + (norms(velocities) / slowest) ** 6))[:, None] * direction

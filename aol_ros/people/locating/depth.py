@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aol_ros.common.notices import Notice
+from aol_ros.geometry.vectors import (
+    norms,
+    zero_nans,
+)
 from aol_ros.people import motion
 from aol_ros.people.locating.association import BOX_BIAS, associate
 from aol_ros.people.table import PersonTable
@@ -57,9 +61,7 @@ def whose_points(
     if len(named := np.flatnonzero(rows >= 0)):
         people = table.rows[rows[named]]
         reach = JUMP_M + JUMP_M_PER_S * np.maximum(lag, now - people["depth_at"])
-        jumped = np.hypot(*(points[named] - people["point"]).T) > reach + 3 * np.hypot(
-            *people["bias"].T
-        )
+        jumped = norms(points[named] - people["point"]) > reach + 3 * norms(people["bias"])
         if len(switched := named[jumped & ~_too_far(points[named], people, robot, now)]):
             notices[Notice.ID_SWITCH] += len(switched)
             table.rows["depth_id"][rows[switched]], rows[switched] = "", -1
@@ -104,7 +106,7 @@ def whose_points(
 def update_by_depth(
     people: np.ndarray, points: np.ndarray, failed: Sequence[str], now: float, lag: float
 ) -> None:
-    points = points + lag * np.nan_to_num(people["state"][:, 2:])
+    points = points + lag * zero_nans(people["state"][:, 2:])
     # The first depth of someone who was ranged by their box is a correction, not a step.
     if (corrected := people["jitter"] > 0).any():
         corrections = (points - people["state"][:, :2])[corrected]
@@ -178,7 +180,7 @@ def _assign_by_sight(
 
 def _too_far(points: np.ndarray, people: np.ndarray, robot: np.ndarray, now: float) -> np.ndarray:
     """Whether each person's box rules that depth out."""
-    ranges, expected = (np.hypot(*(each - robot).T) for each in (points, people["state"][:, :2]))
+    ranges, expected = (norms(each - robot) for each in (points, people["state"][:, :2]))
     sudden = ~np.isnan(people["scale"]) & (ranges > BEHIND_FACTOR * expected + BEHIND_M)
     impossible = ranges > people["farthest"] + BEHIND_M
     return (now - people["boxed_at"] < LIFETIME_S) & (sudden | impossible)

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people.cameras import Camera
 from aol_ros.people.detections import shared_areas
 from aol_ros.people.frames import Frame
@@ -20,9 +23,9 @@ def follow_in_image(table: PersonTable, frame: Frame, rows: np.ndarray, camera: 
     elapsed, camera.ranged_at = frame.time - camera.ranged_at, frame.time
     unseen = (table.rows["camera"] == camera.number) & ~table.located
     unseen[rows] = False
-    if not len(old := np.flatnonzero(unseen)):
+    if not len(old := unseen.nonzero()[0]):
         return
-    expected = expected_boxes(table.rows[old], camera.heard_at)
+    expected = expected_boxes(table.rows, camera.heard_at)[old]
     table.miss(old, np.interp(_covered(expected, frame.detections.boxes), *MISS_RATES), elapsed)
     margins = np.minimum(expected[:, 0], frame.size.width - expected[:, 0])
     margins -= cropped_off(camera.tracker.settings, frame.size)[0]
@@ -31,7 +34,7 @@ def follow_in_image(table: PersonTable, frame: Frame, rows: np.ndarray, camera: 
     # A box with a new id may be of someone who was missed.
     if len(new := rows[table.rows["sightings"][rows] == 1]):
         boxes = table.rows["box"][new, None]
-        apart = np.linalg.norm(boxes[..., :2] - expected[:, :2], axis=-1) / expected[:, 3]
+        apart = norms(boxes[..., :2] - expected[:, :2]) / expected[:, 3]
         costs = np.hypot(apart, np.log(boxes[..., 3] / expected[:, 3])) / GATE
         found, known = linear_sum_assignment(np.minimum(costs, 1))
         paired = costs[found, known] < 1
@@ -40,4 +43,4 @@ def follow_in_image(table: PersonTable, frame: Frame, rows: np.ndarray, camera: 
 
 def _covered(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The largest share of each box that one of the others covers."""
-    return shared_areas(boxes, others).max(axis=1, initial=0) / boxes[:, 2:].prod(axis=1)
+    return shared_areas(boxes, others).max(axis=1, initial=0) / (boxes[:, 2] * boxes[:, 3])

@@ -10,6 +10,9 @@ import numpy as np
 from aol_ros.common.notices import Notice
 from aol_ros.geometry.mounting import Mounting
 from aol_ros.geometry.planar import PlanarPose
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people.cameras import Camera
 from aol_ros.people.detections import UNTRUSTED_SCORE
 from aol_ros.people.frames import Frame
@@ -42,14 +45,17 @@ class Locator:
             self._notices[Notice.NOT_IN_TF] += 1
             return False
         table.coast()
-        to_lens = np.tile(np.divide(camera.lens.size, frame.size), 2)
-        outlines = camera.look(mounting, found.boxes * to_lens)
+        x, y = (
+            camera.lens.size.width / frame.size.width,
+            camera.lens.size.height / frame.size.height,
+        )
+        outlines = camera.look(mounting, found.boxes * np.array([x, y, x, y]))
         ranger, mount = self._ranger(camera, mounting), mounting.below
         camera.faces_ahead = mounting.faces_ahead
         elapsed, camera.ranged_at = frame.time - camera.ranged_at, frame.time
 
         def measure() -> Sightings:
-            people, to_camera = table.rows[rows], pose.inverse
+            to_camera = pose.inverse
             places = to_camera.move(people["state"][:, :2] - lag * people["state"][:, 2:])
             spreads = to_camera.turn_covariances(people["covariance"][:, :2, :2])
             places /= scales_of(people)[:, None]
@@ -57,18 +63,21 @@ class Locator:
 
         # Measure each box, and again if the odometry has jumped or an id has changed hands.
         pose = robot.ego.observed(now - lag, mounting.odometry, mounting.ground.frame) @ mount
+        people = table.rows[rows]
         seen = measure()
-        if robot.follow(now - lag, mounting, mount.move(seen.offsets), self._settled()):
+        if robot.follow(now - lag, mounting, mount.move(seen.offsets), self._settled):
             pose = robot.ego.pose @ mount
             seen = measure()
-        if (switched := boxes.have_switched(table.rows[rows], seen, pose)).any():
+        if (switched := boxes.have_switched(seen)).any():
             self._notices[Notice.ID_SWITCH] += int(switched.sum())
             rows[switched] = table.split(rows[switched])
+            people = table.rows[rows]
             seen = measure()
-        boxes.recognise(table, rows, seen, pose, camera.number)
+        if boxes.recognise(table, rows, seen, pose, camera.number):
+            people = table.rows[rows]
 
         # Update their positions, then their bodies and the ground.
-        people, own = table.rows[rows], table.rows["camera"] == camera.number
+        own = table.rows["camera"] == camera.number
         has_depth, velocity = depth.has_depth(table.rows, now), robot.ego.velocity
         sound = boxes.update_by_boxes(people, seen, pose, has_depth[rows], velocity, elapsed, lag)
         people["score"], people["placed_at"] = self._learnable(found.scores, lag, sound), now
@@ -108,7 +117,7 @@ class Locator:
         elapsed, sensor.time = frame.time - sensor.time, frame.time
 
         # Move the points to the tracking frame, and update the person whom each one shows.
-        points = robot.track_points(now - lag, mounting, found.points[usable], self._settled())
+        points = robot.track_points(now - lag, mounting, found.points[usable], self._settled)
         failed, found = list(compress(found.ids, ~usable)), found.select(usable)
         origin = robot.ego.pose.origin
         rows, kept = depth.whose_points(
@@ -141,7 +150,7 @@ class Locator:
         """From the robot to each person in the table."""
         if not self.robot.known:
             return np.full(len(self.table.rows), UNKNOWN_DISTANCE_M)
-        return np.hypot(*(self.table.rows["state"][:, :2] - self.robot.ego.pose.origin).T)
+        return norms(self.table.rows["state"][:, :2] - self.robot.ego.pose.origin)
 
     def _ranger(self, camera: Camera, mounting: Mounting) -> Ranger:
         """It starts over when TF begins or ceases to give the camera's height."""
@@ -186,16 +195,16 @@ class Locator:
     ) -> None:
         """Count this message against those it `missed`, as far as it would have shown them."""
         table = self.table
-        if not len(rows := np.flatnonzero(missed & table.located)):
+        if not len(rows := (missed & table.located).nonzero()[0]):
             return
-        people, distances = table.rows[rows], self.distances()[rows]
+        states, distances = table.rows["state"][rows], self.distances()[rows]
         if sensor:
             view, pose = sensor
-            places, others = (pose.inverse.move(each["state"][:, :2]) for each in (people, found))
-            visible = view.visibility(places, people["top"], others)
+            places, others = (pose.inverse.move(each[:, :2]) for each in (states, found["state"]))
+            visible = view.visibility(places, table.rows["top"][rows], others)
         else:
             visible = distances > depth.FAILING_M
         # Far away and out of view, nobody is a danger.
         table.miss(rows, np.maximum(visible, distances > KEPT_WITHIN_M), elapsed)
         # A velocity that is slower than walking is noise, and must not carry them off.
-        table.rows["state"][rows[np.hypot(*people["state"][:, 2:].T) < STANDING], 2:] = 0
+        table.rows["state"][rows[norms(states[:, 2:]) < STANDING], 2:] = 0

@@ -1,6 +1,7 @@
 """Where the robot and its sensors are at each message's stamp, and which frame answers are in."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,9 @@ from aol_ros.geometry.ground import Ground
 from aol_ros.geometry.mounting import Mounting, Reach, find_mounting
 from aol_ros.geometry.planar import PlanarPose
 from aol_ros.geometry.transforms import TransformBuffer
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people.settings import GroundSettings
 
 FIT_M, FIT_SHARE = 0.5, 0.05  # someone this near to their prediction, and more by range, fits it
@@ -50,11 +54,15 @@ class Robot:
         return mounting
 
     def follow(
-        self, time: float, mounting: Mounting, offsets: np.ndarray, predicted: np.ndarray
+        self,
+        time: float,
+        mounting: Mounting,
+        offsets: np.ndarray,
+        expected: Callable[[], np.ndarray],
     ) -> bool:
         """Move on to `time`, unless it is there already. Returns whether the odometry jumped.
 
-        `offsets` are people as seen from the robot, and `predicted` is where some were expected.
+        `offsets` are people as seen from the robot, and `expected` tells where some should be.
         """
         if self.ego.time is not None and time < self.ego.time:
             return False
@@ -62,9 +70,9 @@ class Robot:
         def judge(*poses: PlanarPose) -> bool | None:
             if not len(offsets):
                 return None
-            moved = np.array([pose.move(offsets) for pose in poses])
+            moved, predicted = np.array([pose.move(offsets) for pose in poses]), expected()
             gaps = np.linalg.norm(moved[:, None] - predicted[:, None], axis=-1).min(axis=-1)
-            ranges = np.hypot(*(predicted - poses[0].origin).T)
+            ranges = norms(predicted - poses[0].origin)
             # Someone who fits neither pose has left the view, and tells nothing.
             gaps = gaps[:, gaps.min(axis=0) < FIT_M + FIT_SHARE * ranges]
             return bool(np.median(gaps[0] - gaps[1]) < 0) if gaps.size else None
@@ -80,12 +88,16 @@ class Robot:
         return jumped
 
     def track_points(
-        self, time: float, mounting: Mounting, points: np.ndarray, predicted: np.ndarray
+        self,
+        time: float,
+        mounting: Mounting,
+        points: np.ndarray,
+        expected: Callable[[], np.ndarray],
     ) -> np.ndarray:
         """`follow`, and then move points (n, 3) from the sensor's frame to the tracking frame."""
         placed = points @ mounting.placement[:2, :3].T + mounting.placement[:2, 3]
         offsets = mounting.odometry.inverse.move(placed) if mounting.odometry else placed
-        self.follow(time, mounting, offsets, predicted)
+        self.follow(time, mounting, offsets, expected)
         if mounting.odometry and self.lost is None:
             return self.ego.fixed.move(placed)
         return self.ego.expected(time).move(offsets)

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people.ranging.outlines import HEAD_RADIUS_M, Outlines
 from aol_ros.people.ranging.view import BOTTOM, RADIUS, RING_RADII, TOP, X, Y
 
@@ -34,6 +37,8 @@ UNSEEN_HEAD_COST = 4.0  # a head above the image is no sign of a lowered one
 WIDEST_M = 0.35  # a body of a larger radius is lying across the view, and is not as deep as wide
 HEIGHT_ROW, RADIUS_ROW = 1, 2
 PRIOR_ROWS = 5  # the equations of the four edges follow them
+PRIOR_MATRIX = np.eye(5)[[BOTTOM, TOP, RADIUS, X, Y]]
+PRIOR_MATRIX[HEIGHT_ROW, BOTTOM] = -1
 
 
 class BodyPriors(NamedTuple):
@@ -62,22 +67,23 @@ class Fits(NamedTuple):
 
 def fit_bodies(outlines: Outlines, priors: BodyPriors, mean_height: float) -> Fits:
     count = len(priors.heights)
-    rows = np.tile(np.arange(count), FLOATING + 1)
+    rows = np.arange((FLOATING + 1) * count) % count
     _, prior_target, prior_weights = prior = _prior_equations(outlines, priors, mean_height)
-    cut, variances = outlines.cut[rows], outlines.noise[rows, None] ** 2
+    cut, variances = outlines.cut.take(rows, axis=0), outlines.noise[rows, None] ** 2
     # First with the edges that are not cut.
     rough = np.zeros((len(rows), 5))
     rough[:, TOP], rough[:, RADIUS] = prior_target[:, HEIGHT_ROW], priors.radii[rows]
     edges = *outlines.equations(rows, rough)[:2], ~cut / variances
     system = [np.concatenate(parts, axis=1) for parts in zip(prior, edges, strict=True)]
-    bodies, covariances, costs = _solve(*system)
-    complexity = -np.linalg.slogdet(covariances)[1] - np.log(prior_weights).sum(axis=1)
+    bodies, covariances, costs, pivots = _solve(*system)
+    # The logarithm of the factor by which the box has shrunk the determinant of the covariance.
+    complexity = np.log(abs(pivots) / prior_weights.T).sum(axis=0)
     vague = (covariances[:, X, X] + covariances[:, Y, Y]) * prior_weights[:, -1] > VAGUE
 
     # The body must reach past a cut edge. Where it does not, it is made to touch that edge.
     # So feet below the image limit how far away someone can be.
     slivers = np.zeros(len(rows), dtype=bool)
-    if len(some := np.flatnonzero(cut.any(axis=1))):
+    if len(some := outlines.any_cut[rows].nonzero()[0]):
         matrix, target, weights = (each[some] for each in system)
         rough, touching, people = bodies[some], ~cut[some], rows[some]
         rough[:, :2] = np.where(
@@ -90,7 +96,7 @@ def fit_bodies(outlines: Outlines, priors: BodyPriors, mean_height: float) -> Fi
         slivers[some] = beyond.any(axis=1)
         for _ in range(3):
             weights[:, PRIOR_ROWS:] = touching / (variances[some] + (DOUBT * beyond) ** 2)
-            bodies[some], covariances[some], costs[some] = _solve(matrix, target, weights)
+            bodies[some], covariances[some], costs[some], _ = _solve(matrix, target, weights)
             inside = ((matrix @ bodies[some, :, None])[..., 0] > target)[:, PRIOR_ROWS:]
             if not (inside & ~touching).any():
                 break
@@ -109,15 +115,15 @@ def _allow_for_shape(fits: Fits, outlines: Outlines, priors: BodyPriors) -> None
     rays = outlines.centres[:, :2] * ~feet_cut[:, None]
     # Whatever hides the legs stands on the ground, and is in the image.
     lacking = LEAST_HIDDEN_M - (bodies[LEGS_HIDDEN, :, BOTTOM] - priors.levels)
-    fits.costs[LEGS_HIDDEN] += (lacking.clip(min=0) / (2 * FOOTING_M)) ** 2 + 100 * feet_cut
+    fits.costs[LEGS_HIDDEN] += (np.maximum(lacking, 0) / (2 * FOOTING_M)) ** 2 + 100 * feet_cut
     # Where the feet do not show, a head at about its usual height is no sign of a posture.
     lacking = 2 * LEAST_SINKING_M - priors.heights + bodies[LOWERED, :, TOP] - priors.levels
-    fits.costs[LOWERED] += (lacking.clip(min=0) / LEAST_SINKING_M) ** 2 * (
+    fits.costs[LOWERED] += (np.maximum(lacking, 0) / LEAST_SINKING_M) ** 2 * (
         feet_cut & priors.measured
     )
     fits.costs[LOWERED] += UNSEEN_HEAD_COST * (outlines.head_cut & priors.measured)
     # Someone who lies across the view is nearer than a ring of that width would be.
-    excess = RING_RADII[0] * (bodies[LOWERED, :, RADIUS] - WIDEST_M).clip(min=0)
+    excess = RING_RADII[0] * np.maximum(bodies[LOWERED, :, RADIUS] - WIDEST_M, 0)
     bodies[LOWERED, :, :2] -= excess[:, None] * rays
 
 
@@ -126,11 +132,10 @@ def _prior_equations(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Five for each hypothesis and person: of the bottom, height, radius, x and y."""
     shape, measured = (FLOATING + 1, len(priors.heights), PRIOR_ROWS), priors.measured
-    matrix, target, deviations = np.zeros((*shape, 5)), np.zeros(shape), np.zeros(shape)
-    matrix[..., range(5), (BOTTOM, TOP, RADIUS, X, Y)] = 1
-    matrix[..., HEIGHT_ROW, BOTTOM] = -1
-    bottom, height, radius = target.transpose(2, 0, 1)[:3]
-    bottom_deviation, height_deviation, radius_deviation = deviations.transpose(2, 0, 1)[:3]
+    matrix, target, deviations = np.empty((*shape, 5)), np.empty(shape), np.empty(shape)
+    matrix[:] = PRIOR_MATRIX
+    bottom, height, radius = (target[..., row] for row in range(3))
+    bottom_deviation, height_deviation, radius_deviation = (deviations[..., i] for i in range(3))
 
     footing = np.hypot(FOOTING_M, PITCH_NOISE * outlines.distances)
     bottom[:], bottom_deviation[:] = priors.levels, np.hypot(footing, priors.level_deviations)
@@ -159,20 +164,25 @@ def _prior_equations(
 
     guesses = VISIBLE_SHARE * outlines.rough_positions
     target[..., 3:] = places = np.where(measured[:, None], priors.positions, guesses)
-    leeway = np.where(measured, PREDICTED_SHARE, GUESSED_SHARE) * np.hypot(*places.T)
-    deviations[..., 3:] = np.where(outlines.cut.any(axis=1), LEAST_LEEWAY_M + leeway, FREE_M)[
-        :, None
-    ]
+    leeway = np.where(measured, PREDICTED_SHARE, GUESSED_SHARE) * norms(places)
+    deviations[..., 3:] = np.where(outlines.any_cut, LEAST_LEEWAY_M + leeway, FREE_M)[:, None]
     flat = (-1, PRIOR_ROWS)
-    return matrix.reshape(*flat, 5), target.reshape(flat), deviations.reshape(flat) ** -2
+    return matrix.reshape(*flat, 5), target.reshape(flat), 1 / deviations.reshape(flat) ** 2
 
 
-def _solve(
-    matrix: np.ndarray, target: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weighted least squares: the solutions, their covariances and their squared residuals."""
-    weighted = matrix.swapaxes(1, 2) * weights[:, None]
-    covariances = np.linalg.inv(weighted @ matrix)
-    solutions = covariances @ (weighted @ target[..., None])
-    residuals = (matrix @ solutions)[..., 0] - target
-    return solutions[..., 0], covariances, (weights * residuals**2).sum(axis=1)
+def _solve(matrix: np.ndarray, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Weighted least squares: the solutions, covariances and squared residuals, and the pivots.
+
+    The product of the pivots (5, m) is the determinant of a covariance's inverse. The sweep
+    operator gives all four at once, for all systems together; np.linalg would take them one by one.
+    """
+    equations = np.concatenate([matrix, target[..., None]], axis=2)
+    normal = equations.swapaxes(1, 2) @ (equations * weights[..., None])
+    swept, pivots = normal.transpose(1, 2, 0).copy(), np.empty((5, len(matrix)))
+    for k in range(5):
+        pivots[k] = swept[k, k]
+        row = swept[k] / pivots[k]
+        swept -= swept[k, :, None] * row
+        row[k] = -1 / pivots[k]
+        swept[k] = swept[:, k] = row
+    return swept[5, :5].T, -swept[:5, :5].transpose(2, 0, 1), swept[5, 5], pivots

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    norms,
+)
 from aol_ros.people import motion
 from aol_ros.people.ranging.fitting import HYPOTHESES, UPRIGHT, BodyPriors, Fits
 from aol_ros.people.ranging.outlines import Outlines
@@ -42,11 +45,11 @@ def choose_hypotheses(
     leeway = motion.along(SWITCH_BIAS * other.T[..., None] * offsets)
     surprises = motion.mahalanobis(offsets - priors.positions, spreads + noise + leeway).T
     news = costs + _robust(surprises)
-    news[:, UPRIGHT] -= np.interp(np.hypot(*priors.positions.T), FAR_RANGES_M, (0, FAR_COST))
+    news[:, UPRIGHT] -= np.interp(norms(priors.positions), FAR_RANGES_M, (0, FAR_COST))
     summed = np.minimum(before, SWITCH_COST) + min(1, elapsed / EVIDENCE_TIME_S) * news
 
     # For any other, each frame repeats the same evidence. It is averaged until more of them shows.
-    first = FIRST_COSTS * (outlines.distances[:, None] / SURE_M).clip(min=1) + HYSTERESIS * other
+    first = FIRST_COSTS * np.maximum(outlines.distances[:, None] / SURE_M, 1) + HYSTERESIS * other
     anew = (people["hypothesis"] < 0) | (outlines.feet_cut != people["feet_cut"])
     anew |= outlines.head_cut != people["head_cut"]
     gains = np.where(anew, 1, -np.expm1(-elapsed / AVERAGE_TIME_S))[:, None]
@@ -54,7 +57,7 @@ def choose_hypotheses(
 
     evidence = np.where(priors.measured[:, None], summed, averaged)
     evidence -= evidence.min(axis=1, keepdims=True)
-    ranges = np.hypot(offsets[..., 0], offsets[..., 1]).T.clip(*NEAR_RANGES_M)
+    ranges = norms(offsets).T.clip(*NEAR_RANGES_M)
     return (evidence + NEAR_COST * np.log(ranges)).argmin(axis=1), evidence
 
 

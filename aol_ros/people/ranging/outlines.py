@@ -10,6 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from aol_ros.geometry.lens import Lens
+from aol_ros.geometry.vectors import (
+    dots,
+    zero_nans,
+)
 from aol_ros.people.ranging.view import (
     BOTTOM,
     RADIUS,
@@ -18,10 +22,25 @@ from aol_ros.people.ranging.view import (
     ROUGH_HEIGHT_M,
     TOP,
     View,
+    X,
+    Y,
 )
 
 OUTWARD = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])  # top, right, bottom, left
 ALONG = OUTWARD[:, ::-1] * (-1, 1)
+# From a box to two points on each edge: (box, point, edge, x and y), with the last three as one.
+ON_EDGES = np.vstack(
+    [
+        np.tile(np.eye(2), 8),
+        np.tile(np.eye(2), 8) * (OUTWARD / 2 + np.array([-ALONG, ALONG]) / 4).ravel(),
+    ]
+)
+# From a box, in shares of the image's size, to how far each edge is out from the image's middle.
+OUTWARD_REACH = np.vstack([OUTWARD.T, abs(OUTWARD.T) / 2])
+MIDDLE = np.array([0.5, 0.5, 0, 0])
+NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # axes, for a cross product
+FROM_HEAD = (np.arange(4)[:, None] + np.arange(4)) % 4  # the edges in turn, starting at each
+RING_SHAPE = np.array([RING_HEIGHTS, -RING_RADII])
 # Detectors stop a box short of the image's border, or let it reach a little past. An edge between
 # these shares of the image's size from the border is taken to be cut by it.
 CUT_INSIDE, CUT_OUTSIDE = 0.025, 0.008
@@ -51,15 +70,15 @@ class Outlines:
         cls, boxes: np.ndarray, lens: Lens, rotation: np.ndarray, camera_height: float
     ) -> "Outlines":
         """`boxes` are in the lens's pixels, and `rotation` is from its frame to the robot's."""
-        boxes = np.vstack([boxes, np.r_[np.divide(lens.size, 2), lens.size]])  # and the whole image
-        middles = boxes[:, None, :2] + OUTWARD * boxes[:, None, 2:] / 2
-        inside = 0.5 - (OUTWARD * (middles / lens.size - 0.5)).sum(axis=-1)
-        steps = ALONG * boxes[:, None, 2:] / 4
-        rays = np.nan_to_num(lens.rays(np.array([middles - steps, middles + steps])))
-        rays = _unit(rays.clip(-1e3, 1e3) @ rotation.T)
-        normals, directions = _unit(np.cross(*rays)), _unit(rays.sum(axis=0))[:-1]
-        spans = np.linalg.norm(directions[:, :2] - directions[:, 2:], axis=-1).max(axis=1)
-        distances = ROUGH_HEIGHT_M / (spans + 0.005)  # finite for the tiniest box
+        width, height = lens.size
+        boxes = np.concatenate([boxes, [(width / 2, height / 2, width, height)]])  # and the image
+        inside = 0.5 - (boxes / (width, height, width, height) - MIDDLE) @ OUTWARD_REACH
+        rays = zero_nans(lens.rays((boxes @ ON_EDGES).reshape(-1, 2))).clip(-1e3, 1e3)
+        rays = _unit(rays @ rotation.T).reshape(-1, 2, 4, 3)
+        starts, ends = rays[:, 0], rays[:, 1]
+        normals, directions = _unit(_cross(starts, ends)), _unit(starts + ends)[:-1]
+        spans = _lengths(directions[:, :2] - directions[:, 2:])
+        distances = ROUGH_HEIGHT_M / (spans.max(axis=1) + 0.005)  # finite for the tiniest box
         return cls(
             normals=normals[:-1],
             cut=((inside < CUT_INSIDE) & (inside > -CUT_OUTSIDE))[:-1],
@@ -77,32 +96,48 @@ class Outlines:
     def upright_order(self) -> tuple[np.ndarray, np.ndarray]:
         """An index that lists each box's edges as the head's, a side, the feet's and a side."""
         heads = self.normals[..., 2].argmin(axis=1)
-        return np.arange(len(heads))[:, None], (heads[:, None] + np.arange(4)) % 4
+        return np.arange(len(heads))[:, None], FROM_HEAD.take(heads, axis=0)
 
     @cached_property
+    def _upright_cut(self) -> np.ndarray:
+        return self.cut[self.upright_order]
+
+    @cached_property
+    def _upright_normals(self) -> np.ndarray:
+        return self.normals[self.upright_order]
+
+    @property
     def head_cut(self) -> np.ndarray:
-        return self.cut[self.upright_order][:, 0]
+        return self._upright_cut[:, 0]
 
-    @cached_property
+    @property
     def feet_cut(self) -> np.ndarray:
-        return self.cut[self.upright_order][:, 2]
+        return self._upright_cut[:, 2]
+
+    @property
+    def end_cut(self) -> np.ndarray:
+        return self.head_cut | self.feet_cut
+
+    @property
+    def side_cut(self) -> np.ndarray:
+        return self._upright_cut[:, 1] | self._upright_cut[:, 3]
 
     @cached_property
-    def side_cut(self) -> np.ndarray:
-        return self.cut[self.upright_order][:, 1::2].any(axis=1)
+    def any_cut(self) -> np.ndarray:
+        return self.end_cut | self.side_cut
 
     @cached_property
     def widths(self) -> np.ndarray:
         """The angle between each box's sides. NaN if they lean, as it then spans height too."""
-        sides = self.normals[self.upright_order][:, 1::2]
-        angles = np.linalg.norm(sides.sum(axis=1), axis=-1) + 1e-3
-        return np.where(abs(sides[..., 2]).max(axis=1) < LEANING, angles, np.nan)
+        one, other = self._upright_normals[:, 1], self._upright_normals[:, 3]
+        level = np.maximum(abs(one[:, 2]), abs(other[:, 2])) < LEANING
+        return np.where(level, _lengths(one + other) + 1e-3, np.nan)
 
     @property
     def lying(self) -> np.ndarray:
         """Whether each box is wider than it is tall, though the head shows."""
-        ends = self.normals[self.upright_order][:, ::2]
-        return (self.widths > np.linalg.norm(ends.sum(axis=1), axis=-1)) & ~self.head_cut
+        head, feet = self._upright_normals[:, 0], self._upright_normals[:, 2]
+        return (self.widths > _lengths(head + feet)) & ~self.head_cut
 
     def nearest(self, radii: np.ndarray) -> np.ndarray:
         """The distance within which each box would be too narrow or too small for such a body."""
@@ -114,9 +149,9 @@ class Outlines:
     def farthest(self, height_known: bool) -> np.ndarray:
         """The range beyond which each box would hold a giant, or its hidden feet would show."""
         ranges = self.distances * TALLEST_M / ROUGH_HEIGHT_M
-        if height_known:
-            normals = self.normals[self.upright_order][:, 2]
-            rise = (normals[:, :2] * _unit(self.centres[:, :2])).sum(axis=1).clip(min=1e-6)
+        if height_known and self.feet_cut.any():
+            normals = self._upright_normals[:, 2]
+            rise = dots(normals[:, :2], _unit(self.centres[:, :2])).clip(min=1e-6)
             bounds = GROUND_LEEWAY * self.view.camera_height * abs(normals[:, 2]) / rise
             ranges = np.where(self.feet_cut, np.minimum(ranges, bounds), ranges)
         return ranges
@@ -124,7 +159,8 @@ class Outlines:
     def misses(self, points: np.ndarray) -> np.ndarray:
         """Metres from each point (n, 3) to its box, past an uncut side. At most 0 inside."""
         inside = (self.normals @ (points - (0, 0, self.view.camera_height))[..., None])[..., 0]
-        return -np.where(self.cut, 0, inside)[self.upright_order][:, 1::2].min(axis=1)
+        inside = np.where(self.cut, 0.0, inside)[self.upright_order]
+        return -np.minimum(inside[:, 1], inside[:, 3])
 
     def equations(
         self, rows: np.ndarray, bodies: np.ndarray, placed: bool = False
@@ -135,12 +171,16 @@ class Outlines:
         are `placed`, an edge touches only a ring that is in view. The last array (m, 4) is then how
         far the head or feet are beyond the side of the image, which leaves their edge in doubt.
         """
-        normals = self.normals[rows]
-        up, level = normals[..., 2], np.hypot(normals[..., 0], normals[..., 1])
-        heights, radii = (bodies[:, TOP] - bodies[:, BOTTOM]).clip(min=0.2), bodies[:, RADIUS]
-        depths = (up * heights[:, None])[..., None] * RING_HEIGHTS
-        depths -= (level * radii[:, None])[..., None] * RING_RADII
-        beyond = np.zeros_like(up)
+        normals = self.normals.take(rows, axis=0)
+        up, level = normals[..., 2], _lengths(normals[..., :2])
+        heights, radii = np.maximum(bodies[:, TOP] - bodies[:, BOTTOM], 0.2), bodies[:, RADIUS]
+        extents = np.empty((up.size, 2))
+        extents[:, 0], extents[:, 1] = (
+            (up * heights[:, None]).ravel(),
+            (level * radii[:, None]).ravel(),
+        )
+        depths = (extents @ RING_SHAPE).reshape(-1, 4, len(RING_RADII))
+        beyond = np.zeros(up.shape)
         if placed:
             # For each edge and ring: the margin to the nearer of the two borders beside that edge.
             margins = np.where(self.cut[rows, :, None], self.view.margins(bodies), np.inf)
@@ -151,10 +191,20 @@ class Outlines:
         rings = depths.argmin(axis=-1)
         shares = RING_HEIGHTS[rings]
         matrix = np.empty((*up.shape, 5))
-        matrix[..., :2], matrix[..., RADIUS] = normals[..., :2], -level * RING_RADII[rings]
+        matrix[..., X], matrix[..., Y] = normals[..., 0], normals[..., 1]
+        matrix[..., RADIUS] = -level * RING_RADII[rings]
         matrix[..., BOTTOM], matrix[..., TOP] = up * (1 - shares), up * shares
         return matrix, up * self.view.camera_height, beyond
 
 
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(dots(vectors, vectors))
+
+
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt((vectors**2).sum(axis=-1, keepdims=True)) + 1e-30)
+    return vectors / (_lengths(vectors) + 1e-30)[..., None]
+
+
+def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """As np.cross, which spends most of its time on arranging axes."""
+    return a.take(NEXT, -1) * b.take(LAST, -1) - a.take(LAST, -1) * b.take(NEXT, -1)

@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    inverses,
+    norms,
+    traces,
+)
 from aol_ros.people.ranging.fitting import (
     FLOATING,
     HYPOTHESES,
@@ -35,6 +40,7 @@ GROWN = 1.15  # someone who is this much taller than their height was sitting wh
 SHORTEST_M = 0.7  # anyone lower is not standing
 USABLE_DROP_M = 0.3  # a box that tells the ground's level less well than this is not learned from
 FARTHEST_M, LARGEST_BIAS = 200.0, 0.3
+SURELY_UPRIGHT = SWITCH_COST * (np.arange(HYPOTHESES) != UPRIGHT)  # the evidence against each
 
 
 class Sightings(NamedTuple):
@@ -48,6 +54,7 @@ class Sightings(NamedTuple):
     evidence: np.ndarray  # (n, 3)
     slivers: np.ndarray  # (n,) as in Fits
     vague: np.ndarray  # (n,) likewise
+    spreads: np.ndarray  # (n, 2, 2) the covariance of the position that was predicted
     outlines: Outlines
     priors: BodyPriors
     fits: Fits
@@ -71,8 +78,8 @@ class Ranger:
     ) -> Sightings:
         """`people` are the boxes' rows of the table, and are not changed."""
         ground = self.terrain.estimate(people["slot"], outlines.rough_positions)
-        measured, cut = ~np.isnan(people["height"]), outlines.cut.any(axis=1)
-        measured &= ~people["assumed"] | outlines.head_cut | outlines.feet_cut
+        measured, cut = ~np.isnan(people["height"]), outlines.any_cut
+        measured &= ~people["assumed"] | outlines.end_cut
         # Those beyond the terrain's slots keep the height that their first whole box gave.
         heights = np.where(measured & (people["slot"] < 0), people["height"], ground.heights)
         # A box fixes a body only up to its size, so a revised height scales all of it.
@@ -97,18 +104,20 @@ class Ranger:
         hypotheses, evidence = choose_hypotheses(people, outlines, priors, fits, spreads, elapsed)
 
         chosen = hypotheses, np.arange(len(people))
-        offsets, noise = fits.bodies[chosen][:, :2], fits.covariances[chosen][:, :2, :2]
+        offsets, noise = fits.bodies[..., :2][chosen], fits.covariances[..., :2, :2][chosen]
         # Unlike its lower edge, a whole box's height is steady when the camera pitches.
-        sized, sized_noise = self._by_height(fits, outlines, heights, radii)
+        sized, sizes = self._by_height(fits, outlines, heights, radii), heights / self._mean_height
+        sized_noise = fits.covariances[FLOATING, :, :2, :2] * (sizes**2)[:, None, None]
         by_height = measured & (hypotheses == UPRIGHT) & ~cut
-        by_height &= np.trace(sized_noise - NOISIER * noise, axis1=1, axis2=2) < 0
-        offsets[by_height], noise[by_height] = sized[by_height], sized_noise[by_height]
+        by_height &= traces(sized_noise) < NOISIER * traces(noise)
+        offsets = np.where(by_height[:, None], sized, offsets)
+        noise = np.where(by_height[:, None, None], sized_noise, noise)
         revisions = offsets * (1 - 1 / growth)[:, None]
         revisions += outlines.centres[:, :2] * (by_height * people["revision"])[:, None]
-        ranges = np.hypot(*offsets.T) + 1e-9
+        ranges = norms(offsets) + 1e-9
         # A range that rests on the width follows it slowly. But nobody close by grows that wide.
         limits = 2 * WIDEST_SHARE * radii / outlines.widths
-        by_width = np.trace(noise, axis1=1, axis2=2) > (SOUND_SHARE * ranges) ** 2
+        by_width = traces(noise) > (SOUND_SHARE * ranges) ** 2
         close = measured & by_width & ~by_height & (hypotheses != LOWERED) & (limits < CLOSE_M)
         shares = np.minimum(1, np.where(close, limits, FARTHEST_M) / ranges)
         offsets, noise = (
@@ -116,7 +125,7 @@ class Ranger:
             noise * np.where(close, shares**4, 1)[:, None, None],
         )
         # Unless the range comes from the person's own height, its noise lasts too.
-        lasting = np.minimum(np.sqrt(noise[:, 0, 0] + noise[:, 1, 1]) / (ranges + 1), LARGEST_BIAS)
+        lasting = np.minimum(np.sqrt(traces(noise)) / (ranges + 1), LARGEST_BIAS)
         return Sightings(
             offsets=offsets,
             noise=noise,
@@ -128,6 +137,7 @@ class Ranger:
             evidence=evidence,
             slivers=fits.slivers[chosen],
             vague=fits.vague[chosen],
+            spreads=spreads,
             outlines=outlines,
             priors=priors,
             fits=fits,
@@ -143,7 +153,7 @@ class Ranger:
     ) -> None:
         """Update the ground, and the bodies in `people`, who have turned out to be at `places`."""
         outlines, priors, hypotheses = seen.outlines, seen.priors, seen.hypotheses
-        cut = outlines.head_cut | outlines.feet_cut | seen.slivers
+        cut = outlines.end_cut | seen.slivers
         bodies, hidden = _given_places(seen, places, cut), hypotheses == LEGS_HIDDEN
         tops = bodies[:, TOP] - np.where(hidden, priors.levels, bodies[:, BOTTOM])
 
@@ -170,24 +180,22 @@ class Ranger:
         people["level_age"] = np.where(standing, 0, people["level_age"] + elapsed)
         self._learn_radii(people, seen, bodies[:, RADIUS].clip(0.08, 1), standing, new, elapsed)
 
-        again, _ = self._by_height(seen.fits, outlines, people["height"], people["radius"])
-        people["revision"] = np.where(standing, np.hypot(*again.T) - np.hypot(*seen.offsets.T), 0)
+        again = self._by_height(seen.fits, outlines, people["height"], people["radius"])
+        people["revision"] = np.where(standing, norms(again) - norms(seen.offsets), 0)
 
         people["top"], people["hypothesis"] = tops, np.where(new, UPRIGHT, hypotheses)
-        settled = SWITCH_COST * (np.arange(HYPOTHESES) != UPRIGHT)
-        people["evidence"] = np.where(new[:, None], settled, seen.evidence)
+        people["evidence"] = np.where(new[:, None], SURELY_UPRIGHT, seen.evidence)
         people["head_cut"], people["feet_cut"] = outlines.head_cut, outlines.feet_cut
         people["sliver"] = seen.slivers
 
     def _by_height(
         self, fits: Fits, outlines: Outlines, heights: np.ndarray, radii: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Positions from the boxes' heights alone, and their covariances."""
-        bodies, sizes = fits.bodies[FLOATING], (heights / self._mean_height)[:, None]
+    ) -> np.ndarray:
+        """Positions from the boxes' heights alone."""
+        bodies, sizes = fits.bodies[FLOATING], heights / self._mean_height
         # A box's width swings with the arms and legs, so the usual width is taken for the feet.
-        shifts = _toe_offsets(radii) - RING_RADII[0] * bodies[:, RADIUS] * sizes[:, 0]
-        offsets = bodies[:, :2] * sizes + shifts[:, None] * outlines.centres[:, :2]
-        return offsets, fits.covariances[FLOATING, :, :2, :2] * sizes[..., None] ** 2
+        shifts = _toe_offsets(radii) - RING_RADII[0] * bodies[:, RADIUS] * sizes
+        return bodies[:, :2] * sizes[:, None] + shifts[:, None] * outlines.centres[:, :2]
 
     def _learn_terrain(
         self,
@@ -204,11 +212,11 @@ class Ranger:
         )
         usable = standing & (variances < USABLE_DROP_M**2 + 4 * outlines.noise**2)
         slots[new] = -1
-        if len(waiting := np.flatnonzero(new & usable)):
+        if len(waiting := (new & usable).nonzero()[0]):
             free = np.setdiff1d(np.arange(SLOTS), slots_in_use)
             nearest = waiting[np.argsort(outlines.distances[waiting])][: len(free)]
             slots[nearest] = free[: len(nearest)]
-        if len(rows := np.flatnonzero(usable & (slots >= 0))):
+        if len(rows := (usable & (slots >= 0)).nonzero()[0]):
             self.terrain.update(
                 slots[rows],
                 new[rows],
@@ -239,9 +247,10 @@ class Ranger:
         sprawls = np.where(uncut, radii, priors.sprawls) * ((seen.hypotheses == LOWERED) & ~new)
         people["sprawl"] = np.fmax(people["radius"], sprawls)
         if (adults := standing & uncut & priors.measured).any():
-            radius = (radii / priors.heights)[adults].mean() * self._mean_height
+            proportions = (radii / priors.heights)[adults]
+            radius = proportions.sum() / len(proportions) * self._mean_height
             gain = -np.expm1(-elapsed / MEAN_RADIUS_TIME_S)
-            self._mean_radius += gain * (np.clip(radius, 0.15, 0.5) - self._mean_radius)
+            self._mean_radius += gain * (min(max(radius, 0.15), 0.5) - self._mean_radius)
 
 
 def _toe_offsets(radii: np.ndarray) -> np.ndarray:
@@ -255,6 +264,6 @@ def _given_places(seen: Sightings, places: np.ndarray, cut: np.ndarray) -> np.nd
     bodies = seen.fits.bodies[chosen]
     if cut.any():
         covariances = seen.fits.covariances[chosen][cut]
-        shifts = np.linalg.solve(covariances[:, :2, :2], (places - bodies[:, :2])[cut, :, None])
+        shifts = inverses(covariances[:, :2, :2]) @ (places - bodies[:, :2])[cut, :, None]
         bodies[cut] += (covariances[..., :2] @ shifts)[..., 0]
     return bodies

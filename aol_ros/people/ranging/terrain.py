@@ -11,6 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    dots,
+    norms,
+)
+
 SLOTS = 24  # people in the state; anyone who finds no free slot is not learned from
 # The layout of the state. Ground terms are positive below the base frame's plane. Height terms add
 # up to mean_height * (1 - mean_height / height), in which the measurement is linear.
@@ -20,6 +25,10 @@ TILT = slice(2, 4)  # the apparent slope in x and y from an error in the camera'
 SHAPE = slice(4, 8)  # the ground's real slope and curvature in x and y
 HEIGHTS = slice(8, 8 + SLOTS)  # how much taller than the crowd each person is
 BUMPS = slice(8 + SLOTS, 8 + 2 * SLOTS)  # the unevenness under each person
+# For each slot, and last for none: the terms that add up to the height term, and to the drop.
+TERMS = np.zeros((2, SLOTS + 1, BUMPS.stop))
+TERMS[0, :, CROWD_HEIGHT] = TERMS[1, :, OFFSET] = 1
+TERMS[0, :SLOTS, HEIGHTS] = TERMS[1, :SLOTS, BUMPS] = np.eye(SLOTS)
 
 CROWD_DEVIATION, HEIGHT_DEVIATION = 0.03, 0.05  # as shares of the mean height
 SMALL_DEVIATION_M = 1.0  # of the height of someone who looks like a child from the start
@@ -85,23 +94,23 @@ class Terrain:
         self._state = np.zeros_like(self._prior_variances)
         self._covariance = self._prior_variances[..., None] * np.eye(BUMPS.stop)
         self._logits = np.zeros(len(priors))
+        self._probabilities = np.full(len(priors), 1 / len(priors))  # of the models
 
     @property
     def offset(self) -> float:
         """How far the ground under the camera is below the base frame's plane, in metres."""
-        return float(self._model_probabilities() @ self._state[:, OFFSET])
+        return float(self._probabilities @ self._state[:, OFFSET])
 
     def estimate(self, slots: np.ndarray, points: np.ndarray) -> TerrainEstimates:
         """For people at these points (n, 2) from the camera, in the robot's axes."""
-        to_height, to_drop = _output_matrices(slots, points)
-        taller, deviations = self._mixture(to_height)
-        deviations = np.hypot(deviations, (slots < 0) * HEIGHT_DEVIATION * self._mean_height)
-        heights = self._mean_height / (1 - taller / self._mean_height).clip(0.8, 3)
-        return TerrainEstimates(heights, deviations, *self._mixture(to_drop))
+        means, deviations = self._mixture(_output_matrices(slots, points))
+        heights = self._mean_height / (1 - means[0] / self._mean_height).clip(0.8, 3)
+        unknown = (slots < 0) * (HEIGHT_DEVIATION * self._mean_height)
+        return TerrainEstimates(heights, np.hypot(deviations[0], unknown), means[1], deviations[1])
 
     def drops(self, slots: np.ndarray, points: np.ndarray) -> np.ndarray:
         """As `estimate(...).drops`, but faster."""
-        return _output_matrices(slots, points)[1] @ (self._model_probabilities() @ self._state)
+        return _output_matrices(slots, points)[1] @ (self._probabilities @ self._state)
 
     def update(
         self,
@@ -119,33 +128,40 @@ class Terrain:
         That is positive if the ground is lower, or if the person is shorter. `new` slots start
         over, and may have any height if they are `small`.
         """
-        own = np.r_[HEIGHTS.start + slots[new], BUMPS.start + slots[new]]
-        self._state[:, own] = self._covariance[:, own] = self._covariance[..., own] = 0
-        self._covariance[:, own, own] = self._prior_variances[:, own]
+        heights = HEIGHTS.start + slots
+        if new.any():
+            own = np.concatenate([heights[new], BUMPS.start + slots[new]])
+            self._state[:, own] = self._covariance[:, own] = self._covariance[..., own] = 0
+            self._variances[:, own] = self._prior_variances[:, own]
+            self._variances[:, heights[new & small]] = SMALL_DEVIATION_M**2
         # Someone whom every model finds short may be a child, so their prior is widened.
-        own = HEIGHTS.start + slots
-        lacking = (-self._state[:, own].max(axis=0) - SHORT_M).clip(min=0)
-        self._covariance[:, own, own] += min(elapsed, EDGE_TIME_S) * LOOSENING_RATE * lacking**2
-        own = HEIGHTS.start + slots[new & small]
-        self._covariance[:, own, own] = SMALL_DEVIATION_M**2
-        to_height, to_drop = _output_matrices(slots, points)
+        lacking = np.maximum(-SHORT_M - self._state.max(axis=0)[heights], 0)
+        if lacking.any():
+            self._variances[:, heights] += min(elapsed, EDGE_TIME_S) * LOOSENING_RATE * lacking**2
+        matrices = _output_matrices(slots, points)
         # Use the expected ratio of camera height to person height. The box's own ratio shares its
         # noise with the measurement, and would shrink everyone until they fit any ground.
         ratio = max(camera_height + self.offset, 0.05) / self._mean_height
         # Errors in consecutive frames are correlated, so each counts as part of a measurement.
-        share = np.clip(elapsed / EDGE_TIME_S, 1e-3, 1)
+        share = min(max(elapsed / EDGE_TIME_S, 1e-3), 1)
         noise = variances / np.where(new, 1, share)
-        self._kalman_update(to_drop - ratio * to_height, drops, noise, slots, new, share, ratio)
+        self._kalman_update(
+            matrices[1] - ratio * matrices[0], drops, noise, slots, new, share, ratio
+        )
 
-    def _model_probabilities(self) -> np.ndarray:
-        return np.exp(self._logits) / np.exp(self._logits).sum()
+    @property
+    def _variances(self) -> np.ndarray:
+        """A view of the covariances' diagonals, which can be written to."""
+        return np.einsum("kii->ki", self._covariance)
 
-    def _mixture(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and standard deviation of `matrix @ state` over all the models."""
-        weights, means = self._model_probabilities(), self._state @ matrix.T
-        within = (matrix @ self._covariance * matrix).sum(axis=-1)
-        between = (means - weights @ means) ** 2
-        return weights @ means, np.sqrt(weights @ (within + between))
+    def _mixture(self, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of `matrices @ state` over all the models."""
+        weights = self._probabilities
+        mean = weights @ self._state
+        apart = self._state - mean
+        within = (weights @ self._covariance.reshape(len(weights), -1)).reshape(len(mean), -1)
+        covariance = within + (apart.T * weights) @ apart
+        return matrices @ mean, np.sqrt(dots(matrices @ covariance, matrices))
 
     def predict(self, elapsed: float, ground_change: float) -> None:
         """Every term except people's own heights decays towards its prior (Gauss-Markov).
@@ -154,11 +170,10 @@ class Terrain:
         """
         slow = elapsed / MOUNT_TIME_S
         rates = [slow, ground_change + slow, 0, elapsed / BUMP_TIME_S]
-        kept = np.exp(-np.repeat(rates, [4, 4, SLOTS, SLOTS]))
-        diagonal = np.arange(len(kept))
+        kept = np.exp(-np.array(rates)).repeat((4, 4, SLOTS, SLOTS))
         self._state *= kept
-        self._covariance *= np.outer(kept, kept)
-        self._covariance[:, diagonal, diagonal] += (1 - kept**2) * self._prior_variances
+        self._covariance *= kept[:, None] * kept
+        self._variances[:] += (1 - kept**2) * self._prior_variances
 
     def _kalman_update(
         self,
@@ -172,7 +187,8 @@ class Terrain:
     ) -> None:
         """Updates each filter, given the measurement matrix and each measurement's variance."""
         innovations = measured - self._state @ matrix.T
-        variances = (matrix @ self._covariance * matrix).sum(axis=-1) + noise
+        cross_covariance = matrix @ self._covariance
+        variances = dots(cross_covariance, matrix) + noise
         nis = innovations**2 / variances
         # From a low camera, children's feet are all within a few centimetres of an adult's, so an
         # outlier on that side is likelier.
@@ -181,13 +197,14 @@ class Terrain:
         # A new person who is far too short is a child or is sitting, so widen their height's prior.
         # Any other outlier is a bad box, so raise its measurement noise.
         excess, short = np.maximum(1, nis / OUTLIER_NIS) ** 2, new & (innovations > 0)
-        heights = HEIGHTS.start + slots
-        self._covariance[:, heights, heights] *= np.where(short, np.minimum(excess**2, 50), 1)
-        noise = noise * np.where(short, 1, excess)
+        if short.any():
+            widening = np.where(short, np.minimum(excess**2, 50), 1)
+            self._variances[:, HEIGHTS.start + slots] *= widening
+            cross_covariance, excess = matrix @ self._covariance, np.where(short, 1, excess)
 
-        cross_covariance = matrix @ self._covariance
-        innovation_covariance = cross_covariance @ matrix.T + noise[..., None] * np.eye(len(matrix))
-        gain = np.linalg.solve(innovation_covariance, cross_covariance)  # transposed
+        innovation_covariance = cross_covariance @ matrix.T
+        np.einsum("kii->ki", innovation_covariance)[:] += noise * excess
+        gain = np.linalg.inv(innovation_covariance) @ cross_covariance  # transposed
         self._state += np.einsum("kis,ki->ks", gain, innovations)
         self._covariance -= cross_covariance.swapaxes(1, 2) @ gain
         self._covariance = (self._covariance + self._covariance.swapaxes(1, 2)) / 2
@@ -204,19 +221,17 @@ class Terrain:
         because any model fits a person once it has adjusted their height."""
         log_likelihoods = np.log(np.exp(-nis / 2) / np.sqrt(variances) + outliers)
         penalties = (nis - 2 * share).clip(0, OUTLIER_NIS * share) / 2
-        self._logits *= LOGIT_DECAY ** new.sum()
+        self._logits *= LOGIT_DECAY ** np.count_nonzero(new)
         self._logits += np.where(new, log_likelihoods, -penalties).sum(axis=1)
         self._logits = np.maximum(self._logits - self._logits.max(), MIN_LOGIT)
+        odds = np.exp(self._logits)
+        self._probabilities = odds / odds.sum()
 
 
 def _output_matrices(slots: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Two (n, state) matrices: from the state to each person's height term, and to their drop."""
-    to_height, to_drop = matrices = np.zeros((2, len(slots), BUMPS.stop))
-    points = points.clip(-100, 100)
-    ranges = np.hypot(*points.T)
-    to_height[:, CROWD_HEIGHT] = to_drop[:, OFFSET] = 1
-    to_drop[:, TILT], to_drop[:, SHAPE] = points, np.hstack([points, points**2])
-    rows = np.flatnonzero(slots >= 0)
-    to_height[rows, HEIGHTS.start + slots[rows]] = 1
-    to_drop[rows, BUMPS.start + slots[rows]] = 1 + ranges[rows] / BUMPS_DOUBLE_AT_M
+    matrices, points = TERMS.take(slots, axis=1), points.clip(-100, 100)
+    to_drop = matrices[1]
+    to_drop[:, TILT], to_drop[:, SHAPE] = points, np.concatenate([points, points**2], axis=1)
+    to_drop[:, BUMPS] *= (1 + norms(points) / BUMPS_DOUBLE_AT_M)[:, None]
     return matrices

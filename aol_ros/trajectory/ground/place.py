@@ -19,6 +19,7 @@ STANDING_M_PER_S, STANDING_PERIODS = 0.25, 5  # someone who stands is kept less 
 NEAR_M, NEAR_M_PER_S = 0.8, 0.4
 PRIOR_VISITS = 0.3  # pulls the mean towards no departure where there are few
 LARGEST_DEPARTURE_M = 6.0
+WIDE_SCALES = 2 * np.repeat([NEAR_M, NEAR_M_PER_S], 2)[:, None]
 LEAST_EXPONENT = -16  # smaller weights would give subnormal numbers, which are slow
 
 # What is recalled of the departures: their mean, their mean at twice the angle (the axis along
@@ -29,7 +30,7 @@ FEATURES = 6
 
 class PlaceMemory:
     def __init__(self) -> None:
-        self._states = np.zeros((CAPACITY, 4))  # x, y, vx, vy
+        self._states = np.zeros((4, CAPACITY))  # x, y, vx, vy; as rows, for `recall` to be fast
         self._starts = np.zeros((CAPACITY, 2))  # the same position, in that person's track
         self._times = np.zeros(CAPACITY)
         self._serials = np.full(CAPACITY, -1)
@@ -41,21 +42,24 @@ class PlaceMemory:
         """(n, 2 * OUTCOMES, FEATURES) in metres, from other people's visits: near, then wide."""
         known = slice(min(self._written, CAPACITY))
         # Measured from one of the people, coordinates are small enough for single precision.
-        origin, scales = states[:1].sum(axis=0), 2 * np.repeat([NEAR_M, NEAR_M_PER_S], 2)
-        now, then = ((x - origin) / scales for x in (states, self._states[known]))
+        origin = states[:1].sum(axis=0)[:, None]
+        now, then = ((x - origin) / WIDE_SCALES for x in (states.T, self._states[:, known]))
         # As one product: minus the squared distance between each person and each visit.
-        people = np.column_stack([2 * now, -(now**2).sum(axis=1), -np.ones(len(now))])
-        visits = np.vstack([then.T, np.ones(len(then)), (then**2).sum(axis=1)])
-        wide = people.astype(np.float32) @ visits.astype(np.float32)
+        people, visits = (np.ones((6, x.shape[1]), np.float32) for x in (now, then))
+        people[:4], people[4] = 2 * now, -(now**2).sum(axis=0)
+        visits[:4], visits[5] = then, -(then**2).sum(axis=0)
+        near, wide = weights = np.empty((2, len(states), then.shape[1]), np.float32)
+        np.matmul(people.T, visits, out=wide)
         np.exp(wide.clip(LEAST_EXPONENT, 0, out=wide), out=wide)
         wide[serials[:, None] == self._serials[known]] = 0
-        near = np.square(np.square(wide))
+        np.square(np.square(wide, out=near), out=near)
         outcomes = self._outcomes[known].reshape(-1, OUTCOMES * FEATURES)
-        sums = np.hstack([near @ outcomes, wide @ outcomes]).reshape(-1, 2 * OUTCOMES, FEATURES)
-        support = sums[..., SUPPORT:]
-        return np.concatenate(
-            [sums[..., :SUPPORT] / (support + PRIOR_VISITS), np.log1p(support)], -1
-        )
+        sums = weights.reshape(2 * len(states), len(outcomes)) @ outcomes
+        sums = np.hstack([sums[: len(states)], sums[len(states) :]])
+        sums = sums.reshape(-1, 2 * OUTCOMES, FEATURES)
+        recalled = sums / (sums[..., SUPPORT:] + PRIOR_VISITS)
+        recalled[..., SUPPORT] = np.log1p(sums[..., SUPPORT])
+        return recalled
 
     def remember(self, tracks: Tracks, now: float, states: np.ndarray, serials: np.ndarray) -> None:
         """Take note of these people, and of the outcomes of earlier visits, if it is time to."""
@@ -66,7 +70,7 @@ class PlaceMemory:
         moving = np.hypot(*states[:, 2:].T) > STANDING_M_PER_S
         kept = moving | ((serials + self._ticks) % STANDING_PERIODS == 0)
         rows = (self._written + np.arange(kept.sum())) % CAPACITY
-        self._states[rows], self._serials[rows] = states[kept], serials[kept]
+        self._states[:, rows], self._serials[rows] = states[kept].T, serials[kept]
         columns = np.searchsorted(tracks.serials, serials[kept])
         self._starts[rows] = tracks.at(np.full(len(rows), now), columns)[:, :2]
         self._times[rows], self._outcomes[rows] = now, 0
@@ -81,7 +85,7 @@ class PlaceMemory:
         which, steps = np.nonzero(reached & (self._outcomes[rows, :, -1] == 0))
         cells, visits = tracks.at(times[which, steps], columns[which]), rows[which]
         departures = (
-            cells[:, :2] - self._starts[visits] - self._states[visits, 2:] * AHEAD_S[steps, None]
+            cells[:, :2] - self._starts[visits] - self._states[2:, visits].T * AHEAD_S[steps, None]
         )
         lengths, angles = np.hypot(*departures.T), np.arctan2(*departures.T[::-1])
         turns = [

@@ -5,6 +5,10 @@ A window is a (HISTORY_STEPS + 1, CHANNELS) array, oldest point first, in units 
 
 import numpy as np
 
+from aol_ros.geometry.vectors import (
+    as_vectors,
+    norms,
+)
 from aol_ros.people.positions import Positions
 from aol_ros.trajectory.ground import place
 from aol_ros.trajectory.observation import Observation
@@ -39,6 +43,7 @@ MIRROR_SIGNS = _MIRROR_SIGNS[:CHANNELS]
 # The cell of a track holds x, y, whether it is confident, and these.
 CELL_SENSOR, CELL_JITTER, CELL_SIZE = slice(3, 5), slice(5, 6), 6
 SUBSTEPS = 4
+FINE_S = np.arange(-SUBSTEPS * (HISTORY_STEPS + 1) + 1, 1) * STEP_S / SUBSTEPS
 PACE_STEPS = 5  # over which neighbours' velocities are compared
 SETTLED_S = 0.5  # of track, before a velocity is worth remembering
 
@@ -96,25 +101,24 @@ def mirrored(windows: np.ndarray) -> np.ndarray:
 
 
 def make_windows(tracks: Tracks, now: float, history: float, columns: np.ndarray) -> np.ndarray:
-    fine = np.arange(-SUBSTEPS * (HISTORY_STEPS + 1) + 1, 1) * STEP_S / SUBSTEPS
-    times = now + fine.clip(min=-history)
+    times = now + np.maximum(FINE_S, -history)
     cells = tracks.resample(times, columns).reshape(len(columns), len(PAST_S), SUBSTEPS, CELL_SIZE)
-    points = cells[:, :, -1, :2]
     seen = tracks.seconds_seen(times[SUBSTEPS - 1 :: SUBSTEPS])[columns] / STEP_S
+    # As complex numbers, the points of a crowd and their pairs take a few small operations.
+    fine = cells[..., 0] + 1j * cells[..., 1]
+    path, ends = fine[..., -1], cells[:, :, -1]
 
     windows = np.empty((len(columns), len(PAST_S), CHANNELS), dtype=np.float32)
-    windows[..., POSITION] = (points - points[:, -1:]) / UNIT_M
+    windows[..., POSITION] = as_vectors(path - path[:, -1:]) / UNIT_M
     windows[..., SEEN] = seen[..., None]
-    windows[..., MEAN] = (cells[..., :2].mean(axis=2) - points[:, -1:]) / UNIT_M
-    windows[..., SENSOR] = cells[:, :, -1, CELL_SENSOR] / UNIT_M
-    windows[..., JITTER] = cells[:, :, -1, CELL_JITTER] / UNIT_M
-    _add_neighbours(windows, points, seen)
+    windows[..., MEAN] = as_vectors(np.einsum("...i->...", fine) / SUBSTEPS - path[:, -1:]) / UNIT_M
+    windows[..., SENSOR] = ends[..., CELL_SENSOR] / UNIT_M
+    windows[..., JITTER] = ends[..., CELL_JITTER] / UNIT_M
+    _add_neighbours(windows, path, seen)
     return windows
 
 
-def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -> None:
-    # As complex numbers, the pairs of a crowd take a few small operations.
-    path = points @ (1, 1j)
+def _add_neighbours(windows: np.ndarray, path: np.ndarray, seen: np.ndarray) -> None:
     seconds = STEP_S * seen[:, -PACE_STEPS:].sum(axis=1)
     velocity = ((path[:, -1] - path[:, -1 - PACE_STEPS]) / (seconds + 0.05)).astype(np.complex64)
     place = (path[:, -1] - path[:1, -1]).astype(np.complex64)
@@ -128,11 +132,12 @@ def _add_neighbours(windows: np.ndarray, points: np.ndarray, seen: np.ndarray) -
     )
     soon = apart + drift
     push = -(others * bell(np.abs(soon) ** 2 / 1.2**2) * soon).sum(axis=1)
-    windows[..., PUSH] = np.column_stack([push.real, push.imag])[:, None] / UNIT_M
+    windows[..., PUSH] = as_vectors(push.astype(complex) / UNIT_M)[:, None]
 
 
 def _along_rays(cells: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     rays = cells[:, CELL_SENSOR]
-    rays = rays * (deviations / (np.hypot(*rays.T) + 1e-6))[:, None]
+    rays = rays * (deviations / (norms(rays) + 1e-6))[:, None]
     # A little across the ray too, so that a covariance stays invertible when it is rounded.
-    return rays[:, (0, 0, 1)] * rays[:, (0, 1, 1)] + np.outer(deviations**2, (1e-3, 0, 1e-3))
+    x, y, across = rays[:, 0], rays[:, 1], 1e-3 * deviations**2
+    return np.array([x * x + across, x * y, y * y + across]).T

@@ -23,6 +23,10 @@ PLACE_STEPS = np.tile(place.AHEAD_S / w.STEP_S, 2).astype(np.float32)[:, None]
 # A mode is its extra velocity, and a covariance its three numbers, at a few steps each.
 PATH = interpolation([1, 3, 6, 10, 14, 19, 24]).cumsum(axis=1)
 SPREAD = interpolation([1, 3, 8, 16, 24])
+# From a heading to its axes, forward and left.
+AXES = np.array([[1, 0, 0, 1], [0, 1, -1, 0]], np.float32)
+# From the products of a heading's x and y to the heading at twice the angle.
+DOUBLING = np.array([[1, 0], [0, 1], [0, 1], [-1, 0]], np.float32)
 ROW_OUTPUTS = 2 * len(PATH) + 3 * len(SPREAD) + 1
 
 
@@ -146,14 +150,12 @@ def encode(windows: Array) -> tuple[Array, Array, Array]:
 
 def _axes(heading: Array) -> Array:
     """(n, 2, 2) forward and left."""
-    x, y = heading[:, 0], heading[:, 1]
-    return library_of(heading).stack([x, y, -y, x], -1).reshape(-1, 2, 2)
+    return (heading @ constant(AXES, heading)).reshape(-1, 2, 2)
 
 
 def _doubled(heading: Array) -> Array:
     """At twice the angle, which is how a stretch turns."""
-    x, y = heading[:, 0], heading[:, 1]
-    return library_of(heading).stack([x * x - y * y, 2 * x * y], -1)
+    return _flat(heading[:, :, None] * heading[:, None]) @ constant(DOUBLING, heading)
 
 
 def _pace(unit: Array) -> Array:

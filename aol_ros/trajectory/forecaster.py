@@ -29,6 +29,7 @@ from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.uncertainty import Calibration, guessed_covariances
 
+THINNING = 1.6  # online, samples are this much further apart than in pretraining, to save time
 SMALLEST_SHARE = 0.1  # of its present size, below which no forecast box shrinks
 LEAST_VARIANCE = 1e-5  # keeps a covariance invertible when it is rounded
 
@@ -78,7 +79,7 @@ class Forecaster:
         if latest is None:
             return
         self._confident.update(self.observation.confident.tolist())
-        if not self._outcomes.due(self.observation):
+        if not self._outcomes.due(self.observation, THINNING):
             return
         # Score earlier forecasts on what has happened, and only then let the master learn it.
         outcomes = self._outcomes.collect(self.builder.tracks, self.time)

@@ -23,7 +23,7 @@ class ImageSpace(Space):
             w.CAMERA,
             line_trust=1,
             exit_span=0.3,
-            round_seconds=0,
+            round_seconds=8,
             rehearsed=0.08,
             miss_shape=WIDE,
         )

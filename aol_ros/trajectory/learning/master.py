@@ -18,8 +18,9 @@ from aol_ros.trajectory.networks.loading import space_of
 from aol_ros.trajectory.settings import ForecasterSettings
 
 PARTIAL_SHARE = 0.25  # at least this much of a batch is samples whose future is still arriving
-AVERAGING = 0.1  # the latest round's share in the running average that the pool receives
+AVERAGING = 0.3  # the latest round's share in the running average that the pool receives
 FIRST_ROUNDS_S = 0.05  # each of the first rounds waits for so many more person-seconds of outcomes
+FEWEST_PEOPLE = 6  # fewer count as so many, or rounds would be many seconds apart
 INBOX_FRAMES = 1000
 PAPER_LEARNING_RATE = 1e-3
 PAPER_EPOCHS = 3
@@ -66,8 +67,11 @@ class Master:
             self._partial = outcomes.partial
         if len(outcomes.finished):
             self._unsent.append(outcomes.finished)
-        self._news += outcomes.seconds * len(outcomes.steps) / len(self._space.ahead)
-        if self._news > min(self._space.round_seconds, self.snapshot.rounds * FIRST_ROUNDS_S) and (
+        if people := len(outcomes.steps) / len(self._space.ahead):
+            self._news += outcomes.seconds * max(people, FEWEST_PEOPLE)
+        # The paper trains on every new sample. With a replay memory, rarer rounds learn as much.
+        needed = min(self._space.round_seconds, self.snapshot.rounds * FIRST_ROUNDS_S)
+        if self._news > needed * self._method.replay and (
             self._unsent or self._method.partial_futures
         ):
             self._inbox.append(Samples.join([Samples.blank(self._space), *self._unsent]))

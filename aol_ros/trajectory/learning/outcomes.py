@@ -14,6 +14,7 @@ from aol_ros.trajectory.tracks import Tracks
 # Frames too close together are near-copies, and would only crowd the replay memory.
 # In a crowd, fewer frames give as many samples.
 SAMPLE_PERIOD_STEPS, PEOPLE_PER_STEP = (0.6, 3.0), 20
+LONGEST_WAIT_S = 0.6
 LONGEST_PERIOD_S = 0.7  # an outcome never stands for more of a track
 EXIT_WEIGHT = 0.15
 PARTIAL_SAMPLES = 256  # are enough for a round of training
@@ -45,9 +46,10 @@ class Outcomes:
         self._samples = Samples.blank(space)
         self._notes = np.zeros((0, len(space.ahead), notes), dtype=np.float32)
 
-    def due(self, observation: Observation) -> bool:
-        steps = np.clip(len(observation.ids) / PEOPLE_PER_STEP, *SAMPLE_PERIOD_STEPS)
-        return observation.time - self._sampled_at >= steps * self._space.step
+    def due(self, observation: Observation, thinning: float = 1.0) -> bool:
+        least, most = SAMPLE_PERIOD_STEPS
+        steps = thinning * min(max(len(observation.ids) / PEOPLE_PER_STEP, least), most)
+        return observation.time - self._sampled_at >= min(steps * self._space.step, LONGEST_WAIT_S)
 
     def expect(self, observation: Observation, notes: np.ndarray | None = None) -> None:
         """Await the futures of the confident people. `notes` is (n, horizon, notes)."""

@@ -61,4 +61,4 @@ def _shown(name: str) -> str:
 
 def _well_formed(boxes: np.ndarray) -> np.ndarray:
     """Which boxes are finite and have an area."""
-    return ((boxes > LEAST_BOX) & (boxes < MAX_PIXELS)).all(axis=1)
+    return np.logical_and.reduce((boxes > LEAST_BOX) & (boxes < MAX_PIXELS), axis=1)

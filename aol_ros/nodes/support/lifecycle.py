@@ -26,7 +26,11 @@ class ManagedNode(LifecycleNode):
 
     def __init__(self, name: str, work: Callable[["ManagedNode"], object]) -> None:
         super().__init__(name)
-        self.settings = Parameters(self, PARAMETERS[name])
+        try:
+            self.settings = Parameters(self, PARAMETERS[name])
+        except InputError:
+            self.destroy_node()
+            raise
         self.active = False
         self.failures = FaultCounter()
         self._checks: list[Check] = []
@@ -47,6 +51,11 @@ class ManagedNode(LifecycleNode):
             if self._refusal:
                 raise self._refusal
             self.trigger_activate()
+
+    def destroy_node(self) -> None:
+        """rclpy forgets the state machine, which would keep DDS from freeing its shared memory."""
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
 
     def advertise(self, kind: type, topic: str, qos: QoSProfile | int = 10) -> Publisher:
         overrides = QoSOverridingOptions.with_default_policies()

@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+import torch
 from aol_ros.msg import Action, ActionArray
 from benchmark_data import write_data, write_rows
 from helpers import aol, refusal, seen
@@ -13,7 +14,8 @@ from ros_helpers import Exchange
 
 from aol_ros import Predictor
 from aol_ros.action.pedestrians.classes import CLASSES
-from aol_ros.action.pedestrians.model import PedestrianModel
+from aol_ros.action.pedestrians.model import FORMAT, SHIPPED, PedestrianModel
+from aol_ros.action.pedestrians.training import PedestrianNetworks
 from aol_ros.common.clock import stamp_ns
 from aol_ros.messages.actions import to_captions
 from aol_ros.recordings.bags.writer import write_bag
@@ -118,6 +120,11 @@ def test_the_shipped_weights_can_be_made_again(tmp_path):
         "train", "pedestrians", "--data", data, "--effort", 0.002, "--out", tmp_path / "new"
     )
     assert "recorded and" in report.stdout
-    assert PedestrianModel.load(tmp_path / "new").state_dict().keys() == (
-        PedestrianModel.load().state_dict().keys()
-    )
+    for path in (tmp_path / "new", SHIPPED):  # numpy runs both as torch does
+        model, networks = PedestrianModel.load(path), PedestrianNetworks()
+        with FORMAT.read(path) as (_, weights):
+            networks.load_state_dict(weights)
+        for name, network in networks.named_children():
+            inputs = torch.randn(50, network[0].in_features)
+            expected = network(inputs).softmax(dim=1).detach().numpy()
+            assert getattr(model, name)(inputs.numpy()) == pytest.approx(expected, abs=1e-4)

@@ -1,18 +1,23 @@
 """Models on disk: safetensors, with a versioned description inside. Nothing is unpickled."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from safetensors.numpy import save
 
 from aol_ros.common.errors import InputError
+
+if TYPE_CHECKING:  # the pedestrian labels read their weights without loading torch
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -28,22 +33,28 @@ class Format:
         tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
         header = {"format_version": self.version, "sha256": digest(tensors), **header}
         # One key, because safetensors writes several in random order.
-        return save(tensors, {self.key: json.dumps(header)})
+        arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
+        return save(arrays, {self.key: json.dumps(header)})
 
     @contextmanager
-    def read(self, path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Tensor]]]:
-        """The header and the tensors. What the block fails to make of them is the file's fault."""
+    def read(
+        self, path: Path, framework: str = "pt"
+    ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        """The header and the tensors, which are torch's, or numpy's if `framework` is "np".
+
+        What the block fails to make of them is the file's fault.
+        """
         if not path.is_file():
             raise InputError(f"{path}: no such file")
         try:
-            with safe_open(path, framework="pt") as file:
+            with safe_open(path, framework=framework) as file:
                 header = json.loads((file.metadata() or {})[self.key])
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
             if header["format_version"] > self.version:
                 raise InputError(f"{path}: saved by a newer aol_ros; upgrade to read it")
             if "sha256" in header and header["sha256"] != digest(tensors):
                 raise ValueError("a bit has flipped")
-            if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            if not all(np.isfinite(np.asarray(tensor)).all() for tensor in tensors.values()):
                 raise InputError(f"{path}: some weights are not finite")
             yield header, tensors
         except OSError as error:
@@ -64,5 +75,5 @@ def within(tensors: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
 def digest(tensors: dict[str, Tensor]) -> str:
     hashed = sha256()
     for name in sorted(tensors):
-        hashed.update(tensors[name].numpy().tobytes())
+        hashed.update(np.asarray(tensors[name]).tobytes())
     return hashed.hexdigest()

@@ -1,6 +1,5 @@
 """How the background has moved in the image lately."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,8 +33,8 @@ class CameraStep:
 
 class CameraPath:
     def __init__(self) -> None:
-        self._spans: deque[tuple[int, int]] = deque(maxlen=STEPS_KEPT)
-        self._flows: deque[np.ndarray] = deque(maxlen=STEPS_KEPT)
+        self._spans = np.empty((0, 2), dtype=np.int64)  # each step's start and end
+        self._flows = np.empty((0, 6))
 
     def add(self, step: CameraStep) -> bool:
         """False for a step that came late, or that no camera makes."""
@@ -45,22 +44,21 @@ class CameraPath:
         flow = np.column_stack([change[:, :2], shift])
         if step.end_ns <= step.start_ns or not (np.abs(flow) < 1).all():
             return False
-        gap_ns = step.start_ns - self._spans[-1][1] if self._spans else 0
+        gap_ns = step.start_ns - int(self._spans[-1, 1]) if len(self._spans) else 0
         if jumped_back(gap_ns / NS_PER_S):
-            self._spans.clear()
-            self._flows.clear()
+            self._spans, self._flows = self._spans[:0], self._flows[:0]
         elif gap_ns < -TOLERANCE_NS:
             return False
-        self._spans.append((step.start_ns, step.end_ns))
-        self._flows.append(flow)
+        self._spans = np.concatenate([self._spans, [(step.start_ns, step.end_ns)]])[-STEPS_KEPT:]
+        self._flows = np.concatenate([self._flows, flow.reshape(1, 6)])[-STEPS_KEPT:]
         return True
 
     def between(self, now_ns: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The flow (k, 2, 3) in the step up to each of these times, and its seconds known."""
-        spans = np.reshape(np.array(self._spans, dtype=np.int64) - now_ns, (-1, 2))
+        spans = self._spans - now_ns
         past = spans[:, 1] <= TOLERANCE_NS
         starts, ends = spans[past].T / NS_PER_S
         reached = offsets[:, None].clip(starts, ends)
         overlap = np.diff(reached, axis=0, prepend=reached[:1])
-        flows = np.reshape(self._flows, (-1, 6))[past]
+        flows = self._flows[past]
         return (overlap / (ends - starts) @ flows).reshape(-1, 2, 3), overlap.sum(axis=1)

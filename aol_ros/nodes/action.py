@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from aol_ros.action.labeller import Labeller
-from aol_ros.action.model import ActionModel
 from aol_ros.action.pedestrians.classes import CLASSES
 from aol_ros.action.pedestrians.labeller import PedestrianLabeller
 from aol_ros.action.settings import LabellerSettings
@@ -28,6 +26,10 @@ class ActionNode:
         self._classes: Sequence[str] = CLASSES
         self._actions = node.advertise(ActionArray, "actions")
         if name := node.settings[LabellerSettings].model:
+            # Only a model of clips needs torch.
+            from aol_ros.action.labeller import Labeller
+            from aol_ros.action.model import ActionModel
+
             self._model = ActionModel.load(name)
             self._labeller = Labeller(self._model, node.settings[LabellerSettings])
             self._classes, self._refused = self._model.classes, FaultCounter()

@@ -73,7 +73,7 @@ class PedestrianLabeller:
     def _label(self, people: list[Watched], past: Past) -> None:
         odds, before = self._model.label_probabilities(past), np.array([p.label for p in people])
         placed = past.travel_ages > 0
-        if (waits := placed & np.isin(before, (STANDING, STARTING))).any():
+        if (waits := placed & _among(before, [STANDING, STARTING])).any():
             ratios = self._starts.likelihood_ratios(past.select(waits))
             odds[np.ix_(waits, np.array([STARTING, WALKING]))] *= ratios[:, None]
             odds /= odds.sum(axis=1, keepdims=True)
@@ -82,7 +82,7 @@ class PedestrianLabeller:
         odds[down, STANDING] = 0
 
         labels = np.where(down, DOWN, _by_motion(odds, before, placed))
-        if (under_way := placed & (before == STARTING) & np.isin(labels, MOVING)).any():
+        if (under_way := placed & (before == STARTING) & _among(labels, MOVING)).any():
             self._starts.remember(past.select(under_way))
         labels[np.maximum(past.box_ages, past.travel_ages) < YOUNGEST_S] = NONE
         for person, label, probabilities in zip(people, labels.tolist(), odds, strict=True):
@@ -119,8 +119,13 @@ def _by_motion(odds: np.ndarray, before: np.ndarray, placed: np.ndarray) -> np.n
     starts = odds[:, STARTING] > STARTING_SHARE * (1 - odds[:, STANDING])
     cases = [moving > SURE_MOVING, stands, starts | (goes_on == STARTING), goes_on == STOPPING]
     # One stray position does not end a walk.
-    cases.append(placed & np.isin(before, [STARTING, *MOVING]) & (moving > STILL_MOVING))
+    cases.append(placed & _among(before, [STARTING, *MOVING]) & (moving > STILL_MOVING))
     return np.select(cases, [gaits, STANDING, STARTING, STOPPING, gaits], NONE)
+
+
+def _among(labels: np.ndarray, some: list[int]) -> np.ndarray:
+    """As `np.isin`, which takes ten times as long on so few."""
+    return (labels[:, None] == some).any(axis=1)
 
 
 def _answer(name: str, person: Watched, lost: bool, stamp_ns: int) -> ActionLabel:

@@ -1,6 +1,7 @@
 """Trains the two networks, on what the labeller would have seen of labelled recordings."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import trange
 
-from aol_ros.action.pedestrians.classes import STANDING, WALKING
+from aol_ros.action.pedestrians.classes import CLASSES, STANDING, WALKING
 from aol_ros.action.pedestrians.history import CROWD_STEP, Past
 from aol_ros.action.pedestrians.inputs import (
     BOX_INPUTS,
@@ -16,7 +17,8 @@ from aol_ros.action.pedestrians.inputs import (
     crossing_inputs,
     label_inputs,
 )
-from aol_ros.action.pedestrians.model import PedestrianModel
+from aol_ros.action.pedestrians.model import FORMAT
+from aol_ros.trajectory.networks.perceptron import Perceptron
 
 BATCH_SIZE = 512
 ALONE_SHARE = 0.25
@@ -36,12 +38,24 @@ class Examples(NamedTuple):
     allowed: np.ndarray  # (n, classes)
 
 
+class PedestrianNetworks(nn.Module):
+    """What PedestrianModel runs, in the form that torch can train."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.labels = Perceptron(LABEL_INPUTS, 160, len(CLASSES))
+        self.crossing = Perceptron(BOX_INPUTS, 64, 2)
+
+    def save(self, path: Path) -> None:
+        FORMAT.write(path, {}, {name: each.half() for name, each in self.state_dict().items()})
+
+
 def train(
     simulated: Sequence[Truths], recorded: Sequence[Truths], effort: float = 1
-) -> PedestrianModel:
+) -> PedestrianNetworks:
     """`effort` multiplies the number of gradient steps."""
     torch.manual_seed(0)
-    model, real = PedestrianModel(), _label_examples(recorded)
+    model, real = PedestrianNetworks(), _label_examples(recorded)
     # A bystander may be standing or walking, but at least is neither running nor down.
     bystanders = real.allowed[:, [STANDING, WALKING]].all(axis=1)
     sources = [

@@ -95,7 +95,7 @@ def start(context: LaunchContext) -> list[Node]:
         play = ["play", str(Path(given["bag"]).expanduser()), "--wait", "30"]
         play += ["--wait-for", "predictor"]
         if IfCondition(given["label_actions"]).evaluate(context):
-            play.append("features")
+            play.append("action")  # and through it `features`, if its model needs that
         nodes.append(
             Node(package="aol_ros", executable="aol", arguments=play, remappings=routes, **common)
         )

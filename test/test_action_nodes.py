@@ -38,10 +38,12 @@ def test_a_clip_played_through_both_nodes_gets_the_label_of_aol_action(probe, ge
     aol("action", video.path, *options)
     (expected,) = csv.DictReader((tmp_path / "labels.csv").read_text().splitlines())
 
-    probe.until(lambda: "Extracting" in probe.log and "Looking for" in probe.log)
+    # As in the launch file, the player waits for `action`, and so for the extractor to be loaded.
     routes = [f"/{name}:={probe.namespace}/{name}" for name in ("detections", "image/compressed")]
-    probe.start("play", tmp_path / "bag", "--rate", 0.5, "--wait-for", "features", remap=routes)
+    waiting = "--wait", 60, "--wait-for", "action"
+    probe.start("play", tmp_path / "bag", "--rate", 0.5, *waiting, remap=routes)
     probe.until(lambda: actions and actions[-1].actions[0].observed > 0.7)
+    assert probe.log.index("Extracting") < probe.log.index("Playing")
     (scene,) = actions[-1].actions
     assert (scene.id, scene.label) == ("", expected["label"]) == ("", "down")
     assert scene.confidence == pytest.approx(float(expected["confidence"]), abs=0.05)
@@ -104,6 +106,21 @@ def test_features_go_by_the_predictors_people_and_on_without_them(probe, incepti
             ChangeState, "predictor/change_state", transition=Transition(label=label)
         ).success
     probe.until(lambda: shows("tom", "rex"))
+
+
+def test_the_extractor_is_loaded_for_a_subscriber_or_a_setting_and_a_failure_is_told(
+    probe, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
+    probe.start("node", "features")
+    report = probe.watch("features")
+    assert report()[1] == "active"
+    for topic in ("image", "image/compressed", "people", "detections"):
+        assert not probe.node.count_subscribers(f"{probe.namespace}/{topic}")
+    probe.listen(FeaturesArray, "features")
+    probe.until(lambda: report()[1].startswith("Cannot load the extractor: cannot download"))
+    assert probe.start("node", "features", inception=tmp_path).wait(60) == 1
 
 
 def test_features_that_do_not_fit_the_model_are_refused_with_the_reason(probe):

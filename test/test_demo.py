@@ -11,7 +11,7 @@ from aol_ros.recordings.bags.recording import BagRecording
 
 
 @pytest.mark.real_time
-def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception):
+def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path):
     report = aol("demo", "--seconds", 8, cwd=tmp_path).stdout
     errors = {name: float(px) for name, px in re.findall(r"  (\S.*?) +([\d.]+) px", report)}
     # On a slow or shared machine, the predictor may rightly shed a few.
@@ -27,10 +27,9 @@ def test_the_demo_runs_the_nodes_and_beats_constant_velocity(tmp_path, inception
     assert "The action node gave" in report
 
 
-def test_the_demo_carries_on_without_inceptions_weights(tmp_path):
+def test_the_demo_needs_none_of_inceptions_weights(tmp_path):
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     report = aol("demo", "--seconds", 0.5, cwd=tmp_path, env=offline).stdout
-    assert "Going on without the features node: cannot download" in report
     assert re.search(r"Answered [1-8] of 8 messages", report)  # beside other tests, it may shed
 
 

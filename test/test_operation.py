@@ -1,11 +1,13 @@
 """Lifecycle, parameters, diagnostics and services, through a real predictor."""
 
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from aol_ros.msg import PredictionArray
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -172,6 +174,28 @@ def test_a_training_thread_that_dies_is_started_again(probe, monkeypatch):
     node = Exchange(probe, fresh=True, network="plug_ins:Mortal", train_period=0.02, **KNOWN_SIZE)
     node.teach(1, enough=trained_past(3))
     assert probe.watch("predictor")()[2]["training restarts"] == "1"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_node_that_is_stopped_frees_its_shared_memory(probe, number):
+    process = probe.start("node", "action", fresh=number == signal.SIGINT)
+    probe.watch("action")()
+    # Fast DDS holds a lock file for each segment that it owns.
+    files = (each.path for each in psutil.Process(process.pid).open_files())
+    owned = [Path(path[:-3]) for path in files if re.fullmatch(r"/dev/shm/\w+_[\da-f]+_el", path)]
+    assert {path.exists() for path in owned} == {True}
+    process.send_signal(number)
+    assert process.wait(60) == 0
+    assert not any(path.exists() for path in owned)
+
+
+def test_the_default_labels_do_not_load_torch(probe, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    for name in ("action", "features"):
+        probe.start("node", name, fresh=True)
+        assert probe.watch(name)()[0] == DiagnosticStatus.OK
+    packages = set(re.findall(r"\| +(\w+)", probe.log))
+    assert ("numpy" in packages, "torch" in packages) == (True, False)
 
 
 def test_an_installed_script_runs_under_the_active_python_and_names_it(

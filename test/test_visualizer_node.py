@@ -21,8 +21,8 @@ from aol_ros.display.colours import colour_of
 from aol_ros.display.overlay import draw_overlay
 from aol_ros.geometry.transforms import TransformBuffer
 from aol_ros.live.harness import serialised
-from aol_ros.messages.predictions import write_predictions
 from aol_ros.messages.images import to_pixels
+from aol_ros.messages.predictions import write_predictions
 from aol_ros.messages.sensors import to_transforms
 from aol_ros.nodes.support.images import to_image_message
 from aol_ros.trajectory.forecasts import Forecasts
@@ -116,15 +116,22 @@ def test_the_overlay_survives_a_bad_image_and_a_looping_bag(probe):
     probe.until(lambda: len(viewer.overlays) == 2)
 
 
-def test_nothing_is_decoded_or_drawn_while_nobody_watches(probe):
-    viewer, report = Viewer(probe, remap=["overlay:=unwatched"]), probe.watch("visualizer")
-    broken = raw(10**9)
-    broken.encoding = "unheard_of"
-    viewer.show(broken)
-    probe.until(lambda: {"image received", "predictions received"} <= report()[2].keys())
-    assert report()[2]["images unreadable"] == "0"
-    for topic in ("tf", "camera_info", "people", "forecast_grid"):  # which only the markers need
-        assert not probe.node.count_subscribers(f"{probe.namespace}/{topic}")
+def test_nothing_is_received_or_missed_while_nobody_watches(probe):
+    def subscribed():
+        topics = ("image", "predictions", "actions", "ground_predictions", "people", "tf")
+        return {
+            name for name in topics if probe.node.count_subscribers(f"{probe.namespace}/{name}")
+        }
+
+    probe.start("node", "visualizer")
+    report = probe.watch("visualizer")
+    assert (report()[1], subscribed()) == ("active", set())
+    watcher = probe.node.create_subscription(Image, "overlay", print, 1)
+    probe.until(lambda: subscribed() == {"image", "predictions", "actions"})
+    probe.until(lambda: "No images on" in report()[1])
+    probe.node.destroy_subscription(watcher)
+    probe.until(lambda: not subscribed())
+    assert report()[1] == "active"
 
 
 def test_no_label_covers_another_on_the_overlay():

@@ -1,6 +1,7 @@
 """aol play"""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from pathlib import Path
 
 from aol_ros.cli.support.options import positive
@@ -22,9 +23,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="SECONDS",
         help="longest wait for a subscriber before starting (default: 10)",
     )
-    parser.add_argument(
-        "--wait-for", nargs="+", default=[], metavar="NODE", help="nodes that must be subscribed"
-    )
+    text = "nodes that must be subscribed to the bag, or to a node that is"
+    parser.add_argument("--wait-for", nargs="+", default=[], metavar="NODE", help=text)
     parser.epilog = "Remappings follow --ros-args, as for any ROS 2 node."
 
 
@@ -38,8 +38,9 @@ def run(options: Namespace) -> None:
 
 
 def _play(bag: Bag, options: Namespace) -> None:
-    with ros(options.ros_args):
+    with ros(options.ros_args), ExitStack() as stack:
         player = Player(bag)
+        stack.callback(player.destroy_node)  # or its shared memory would outlive the process
         player.wait_for_listeners(options.wait_for, options.wait)
         player.get_logger().info(f"Playing {bag.path} ({bag.duration_ns / NS_PER_S:.1f} s)")
         player.play(options.rate)

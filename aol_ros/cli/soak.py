@@ -23,6 +23,7 @@ READINGS = 30 * PARTS
 IMAGE_EVERY = 2  # frames; each image costs the features node a tenth of a second
 # Some topics are computed only for a subscriber.
 WATCHED = {
+    "features": "aol_ros/msg/FeaturesArray",
     "overlay": "sensor_msgs/msg/Image",
     "markers": "visualization_msgs/msg/MarkerArray",
     "forecast_cloud": "sensor_msgs/msg/PointCloud2",

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
 from time import monotonic
@@ -77,6 +77,10 @@ class Harness:
             if ready():
                 return
         raise InputError("the nodes cannot be reached over DDS; is the loopback interface up?")
+
+    def wait_until_active(self, nodes: Collection[str]) -> None:
+        """A node that starts itself is active by the time of its first report."""
+        self.wait(lambda: all(node in self.health for node in nodes))
 
     def is_listening(self, node: str, topic: str) -> bool:
         listeners = self.node.get_subscriptions_info_by_topic(f"{self.namespace}/{topic}")

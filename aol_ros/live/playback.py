@@ -19,7 +19,8 @@ from aol_ros.people.frames import Frame
 from aol_ros.recordings.mp4 import Mp4Writer
 from aol_ros.trajectory.forecasts import Forecasts
 
-# The topic that each node subscribes to last, which shows that it is ready.
+# The topic that each node subscribes to last, which shows that it is ready. `features` and
+# `visualizer` subscribe only once their output has a subscriber.
 READY = {
     "predictor": "detections",
     "camera_motion": "image/compressed",

@@ -1,12 +1,13 @@
 """Plays a bag, with /clock, where `ros2 bag` is not installed."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.node import Node
+from rclpy.node import Node, NodeNameNonExistentError
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
@@ -42,11 +43,7 @@ class Player(Node):
         """For these nodes, or else for any: they are slow to start, and would miss the first."""
         deadline = monotonic() + seconds
         while monotonic() < deadline:
-            listening = {
-                listener.node_name
-                for publisher in self._topics.values()
-                for listener in self.get_subscriptions_info_by_topic(publisher.topic_name)
-            }
+            listening = self._listeners()
             if listening and listening.issuperset(nodes):
                 break
             sleep(0.05)
@@ -66,6 +63,19 @@ class Player(Node):
     def flush(self) -> None:
         for publisher in self._topics.values():
             publisher.wait_for_all_acked(Duration(seconds=1))
+
+    def _listeners(self) -> set[str]:
+        """The names of the nodes that the bag reaches, directly or through other nodes."""
+        topics = [publisher.topic_name for publisher in self._topics.values()]
+        reached: set[tuple[str, str]] = set()
+        while topics:
+            listeners = self.get_subscriptions_info_by_topic(topics.pop())
+            for node in {(each.node_name, each.node_namespace) for each in listeners} - reached:
+                reached.add(node)
+                if node[1].startswith("/"):  # else it has a placeholder, until it is discovered
+                    with suppress(NodeNameNonExistentError):  # it has just left
+                        topics += dict(self.get_publisher_names_and_types_by_node(*node))
+        return {name for name, _ in reached}
 
     def _tell_time(self, stamp_ns: int) -> None:
         if monotonic() - self._told_at >= CLOCK_PERIOD_S:

@@ -1,8 +1,10 @@
 """The `features` node: features of the latest image, and of the people in it."""
 
+import gc
 from collections import deque
 
 import numpy as np
+from rclpy.publisher import Publisher
 
 from aol_ros.action.features.crops import around
 from aol_ros.action.features.extractor import Extractor
@@ -10,9 +12,11 @@ from aol_ros.action.features.sampling import PERIOD_S, CropScheduler, ImageSampl
 from aol_ros.action.settings import BudgetSettings, ExtractorSettings
 from aol_ros.action.types import SCENE
 from aol_ros.common.clock import NS_PER_S, jumped_back, stamp_ns
+from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.messages.actions import to_features_message
 from aol_ros.msg import FeaturesArray
+from aol_ros.nodes.support.diagnostics import Health
 from aol_ros.nodes.support.image_topics import ImageMessage
 from aol_ros.nodes.support.images import ImageSubscriber
 from aol_ros.nodes.support.lifecycle import ManagedNode
@@ -25,7 +29,39 @@ NICENESS = 5  # forecasts are more urgent than labels
 
 
 class FeaturesNode:
+    """The default labels need no features, so the extractor is loaded for the first subscriber."""
+
     def __init__(self, node: ManagedNode) -> None:
+        self._node, self._features = node, node.advertise(FeaturesArray, "features")
+        self._started, self._refusal = False, ""
+        if node.settings[ExtractorSettings] != ExtractorSettings():
+            self._start()  # someone means to use it, and should hear of a wrong setting now
+        node.add_periodic_task(self._start_if_wanted)
+        node.add_diagnostics(self._diagnose)
+
+    def _start(self) -> None:
+        self._started = True
+        Extraction(self._node, self._features)
+        gc.freeze()  # as after configuring
+
+    def _start_if_wanted(self) -> None:
+        if not self._started and self._node.active and self._features.get_subscription_count():
+            try:
+                self._start()
+            except Exception as error:
+                self._refusal = f"Cannot load the extractor: {error}"
+                if not isinstance(error, InputError):
+                    raise  # for its traceback to be logged
+
+    def _diagnose(self, health: Health) -> None:
+        if self._refusal:
+            health.errors.append(self._refusal)
+
+
+class Extraction:
+    """It reads images and people only while someone subscribes to the features."""
+
+    def __init__(self, node: ManagedNode, features: Publisher) -> None:
         budget = node.settings[BudgetSettings]
         self._extractor = Extractor(node.settings[ExtractorSettings])
         self._sampler: ImageSampler[ImageMessage] = ImageSampler(self._extractor.reads_window)
@@ -38,10 +74,12 @@ class FeaturesNode:
         self._jobs: deque[tuple[SampledImage[ImageMessage], Detections | None]] = deque(maxlen=1)
         self._decoded: tuple[ImageMessage | None, np.ndarray | None] = None, None
 
-        self._features = node.advertise(FeaturesArray, "features")
+        self._features, wanted = features, features.get_subscription_count
         self._worker = Worker(node, "Extraction", self._extract, NICENESS)
-        self._people = PeopleSubscriber(node, self._on_people) if budget.max_people else None
-        self._images = ImageSubscriber(node, self._on_image)
+        self._people = (
+            PeopleSubscriber(node, self._on_people, wanted) if budget.max_people else None
+        )
+        self._images = ImageSubscriber(node, self._on_image, wanted)
         extractor = self._extractor
         node.get_logger().info(f"Extracting {extractor.layout.extractor} on {extractor.device}")
 
@@ -75,8 +113,6 @@ class FeaturesNode:
         if not self._jobs:
             return
         sample, people = self._jobs.pop()
-        if not self._features.get_subscription_count():
-            return
         last, earlier = self._decoded
         if sample.earlier is not last:
             earlier = sample.earlier and self._images.decode(sample.earlier)

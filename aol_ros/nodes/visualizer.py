@@ -26,19 +26,34 @@ LABEL_LIFETIME_NS = NS_PER_S
 class VisualizerNode:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
-        self._unpaired = [0, 0]  # messages from each source since the last pair
         self._start_pairing()
         self._actions = ActionArray()
 
         self._overlay = node.advertise(Image, "overlay", 5)
-        Subscriber(node, ActionArray, "actions", self._on_actions)
-        MarkerPublisher(node, self._captions)
+        # It subscribes only while someone looks, for just receiving images is costly.
+        markers, watched = MarkerPublisher(node, self._captions), self._is_watched
         Subscriber(
-            node, PredictionArray, "predictions", partial(self._add, PREDICTIONS), required=True
+            node,
+            ActionArray,
+            "actions",
+            self._on_actions,
+            wanted=lambda: watched() or markers.is_watched(),
         )
-        self._images = ImageSubscriber(node, partial(self._add, IMAGES))
+        on_predictions = partial(self._add, PREDICTIONS)
+        Subscriber(
+            node, PredictionArray, "predictions", on_predictions, required=True, wanted=watched
+        )
+        self._images = ImageSubscriber(node, partial(self._add, IMAGES), watched)
+        node.add_periodic_task(self._release_images)
         node.on_parameters_changed(self._start_pairing)
         node.add_diagnostics(self._diagnose)
+
+    def _is_watched(self) -> bool:
+        return bool(self._overlay.get_subscription_count())
+
+    def _release_images(self) -> None:
+        if self._latest_ns and not self._is_watched():
+            self._start_pairing()
 
     def _on_actions(self, message: ActionArray) -> None:
         self._actions = message
@@ -52,6 +67,7 @@ class VisualizerNode:
         settings = self._node.settings[VisualizerSettings]
         self._filters = [SimpleFilter(), SimpleFilter()]
         self._latest_ns: dict[int, int] = {}
+        self._unpaired = [0, 0]  # messages from each source since the last pair
         self._pairing = ApproximateTimeSynchronizer(
             self._filters, settings.queue_size, settings.slop
         )
@@ -67,8 +83,6 @@ class VisualizerNode:
 
     def _draw(self, image: ImageMessage, predictions: PredictionArray) -> None:
         self._unpaired = [0, 0]
-        if not self._overlay.get_subscription_count():
-            return
         if (pixels := self._images.decode(image)) is None:
             return
         drawn = draw_overlay(pixels, to_forecasts(predictions), self._captions(image))

@@ -86,7 +86,7 @@ def idle_loads() -> dict[str, float]:
     """The share of a core that each node takes while nothing arrives."""
     with harnesses("idle") as (harness,):
         processes = {name: harness.start_node(name) for name in READY}
-        harness.wait(lambda: all(harness.is_listening(*each) for each in READY.items()))
+        harness.wait_until_active(processes)
         harness.spin(2)
         for process in processes.values():
             process.cpu_percent()
@@ -102,6 +102,7 @@ def images_delivered(reliable: bool) -> int:
     with harnesses("images") as (harness,):
         qos = QoSProfile(depth=5) if reliable else qos_profile_sensor_data
         camera = harness.node.create_publisher(Image, "image", qos)
+        harness.node.create_subscription(Image, "overlay", lambda _: None, 1)  # or it would idle
         for node in nodes:
             harness.start_node(node)
         harness.wait(lambda: camera.get_subscription_count() == len(nodes))

@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from aol_ros.action.features.weights import find_weights
-from aol_ros.action.settings import ExtractorSettings
 from aol_ros.cli.support.progress import progress
-from aol_ros.common.errors import InputError
 from aol_ros.common.sizes import ImageSize
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.live.playback import READY, run_live
@@ -24,12 +21,7 @@ from aol_ros.trajectory.settings import ForecasterSettings
 def play_and_score(
     shots: Iterable[Shot], count: int, fps: float, size: ImageSize, out: Path, rviz: bool = False
 ) -> None:
-    nodes = list(READY)
-    try:
-        find_weights(ExtractorSettings().inception)
-    except InputError as reason:
-        print(f"Going on without the features node: {reason}")
-        nodes.remove("features")
+    nodes = [name for name in READY if name != "features"]  # the default labels need none
     with (
         staged_mp4(out) as draft,
         mp4_writer(draft, fps, size) as video,

@@ -14,10 +14,15 @@ from aol_ros.nodes.support.lifecycle import ManagedNode
 
 
 class ImageSubscriber:
-    def __init__(self, node: ManagedNode, callback: Callable[[ImageMessage], None]) -> None:
+    def __init__(
+        self,
+        node: ManagedNode,
+        callback: Callable[[ImageMessage], None],
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         cv2.setNumThreads(1)
         self._unreadable = FaultCounter()
-        self._topics = ImageTopics(node, callback)
+        self._topics = ImageTopics(node, callback, wanted)
         node.add_diagnostics(self._diagnose)
 
     def decode(self, image: ImageMessage) -> np.ndarray | None:
@@ -33,7 +38,7 @@ class ImageSubscriber:
         health.values["images unreadable"] = self._unreadable.count
         if self._unreadable.recent:
             health.warnings.append(self._unreadable.cause)
-        if raw.silent and compressed.silent:
+        if raw.silent and compressed.silent and (raw.overdue or compressed.overdue):
             health.warnings.append(f"No images on {raw} or {compressed}")
 
 

@@ -26,7 +26,7 @@ from aol_ros.messages.markers.view_frame import to_view_frame
 from aol_ros.messages.people import to_statures
 from aol_ros.messages.predictions import to_header
 from aol_ros.messages.sensors import to_lens, to_transforms
-from aol_ros.messages.types import CAMERA_INFO, PEOPLE, TRANSFORMS
+from aol_ros.messages.types import CAMERA_INFO, GROUND_PREDICTIONS, PEOPLE, TRANSFORMS
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.subscriber import Subscriber
 from aol_ros.people.cameras import MAX_CAMERAS
@@ -52,8 +52,8 @@ class MarkerPublisher:
         self._markers = node.advertise(MarkerArray, "markers")
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._view_frame = node.advertise(TFMessage, "/tf_static", latched)
-        Subscriber(node, "aol_ros/msg/GroundPredictionArray", "ground_predictions", self._mark)
-        watched = partial(Subscriber, node, wanted=self._markers.get_subscription_count)
+        watched = partial(Subscriber, node, wanted=self.is_watched)
+        watched(GROUND_PREDICTIONS, "ground_predictions", self._mark)
         watched(PEOPLE, "people", self._on_people)
         on_demand = partial(watched, on_demand=True)
         on_tf, on_static = (partial(self._on_tf, static=static) for static in (False, True))
@@ -63,6 +63,9 @@ class MarkerPublisher:
             on_demand(TRANSFORMS, "/tf_static", on_static, depth=100, latched=True),
             on_demand(TRANSFORMS, "/tf", on_tf, depth=1000),
         ]
+
+    def is_watched(self) -> bool:
+        return bool(self._markers.get_subscription_count())
 
     def _on_people(self, message: Any) -> None:
         self._statures, self._has_odometry = to_statures(message), message["has_odometry"][0]
@@ -81,7 +84,7 @@ class MarkerPublisher:
 
     def _mark(self, message: Any) -> None:
         due = abs(stamp_ns(message) - self._marked_ns) >= MARKER_PERIOD_NS
-        if not (due and self._markers.get_subscription_count()):
+        if not (due and self.is_watched()):
             return
         self._marked_ns, header = stamp_ns(message), to_header(message)
         for subscriber in self._on_demand:

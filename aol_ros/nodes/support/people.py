@@ -26,12 +26,17 @@ class PeopleSubscriber:
     The callback gets each image's boxes, with the people's serials as `rows`.
     """
 
-    def __init__(self, node: ManagedNode, callback: Callable[[Detections], None]) -> None:
+    def __init__(
+        self,
+        node: ManagedNode,
+        callback: Callable[[Detections], None],
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         self._callback, settings = callback, node.settings
         self._pipeline = pipeline = Pipeline(detector=settings[DetectorSettings])
         self.image_size: ImageSize | None = None
         self._stamp_ns, self._answered_at = 0, -PATIENCE_S
-        Subscriber(node, PEOPLE, "people", self._on_people)
+        Subscriber(node, PEOPLE, "people", self._on_people, wanted=wanted)
         Subscriber(
             node,
             DETECTIONS,
@@ -39,7 +44,7 @@ class PeopleSubscriber:
             self._on_detections,
             depth=DETECTIONS_DEPTH,
             alternatives=WITH_BOXES,
-            wanted=lambda: self._unanswered,
+            wanted=lambda: wanted() and self._unanswered,
         )
         node.on_parameters_changed(
             lambda: pipeline.perception.apply_settings(settings[DetectorSettings], GroundSettings())

@@ -14,7 +14,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.messages.detections import decoder_of
 from aol_ros.messages.people import people_reader
-from aol_ros.messages.types import PEOPLE, WITH_MASKS, typestore
+from aol_ros.messages.types import OTHER_DETECTIONS, PEOPLE, WITH_MASKS, typestore
 from aol_ros.nodes.settings import NodeSettings
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.lifecycle import ManagedNode
@@ -62,7 +62,7 @@ class Subscriber:
         self._decode: Callable[[bytes], Any]
         self._terms: tuple[type | str, ReliabilityPolicy] | None = None
         self._missing_type = ""
-        self._heard_at = self._done_at = monotonic()
+        self._heard_at = self._done_at = self._subscribed_at = monotonic()
         self._arrivals: deque[float] = deque(maxlen=1000)
         self._received = 0
         self._age: float | None = None
@@ -78,6 +78,12 @@ class Subscriber:
     @property
     def silent(self) -> bool:
         return monotonic() - self._heard_at > SILENCE_S
+
+    @property
+    def overdue(self) -> bool:
+        """Silent, though it has been subscribed for long enough to hear something."""
+        waited = monotonic() - self._subscribed_at > SILENCE_S
+        return self._subscription is not None and waited and self.silent
 
     def __str__(self) -> str:
         types = ", ".join(sorted({publisher.topic_type for publisher in self.publishers}))
@@ -142,7 +148,9 @@ class Subscriber:
     def _subscribe(self, terms: tuple[type | str, ReliabilityPolicy] | None) -> None:
         if terms == self._terms:
             return
-        if self._subscription is not None:
+        if self._subscription is None:
+            self._subscribed_at = monotonic()
+        else:
             self._node.destroy_subscription(self._subscription)
         self._subscription, self._terms = None, terms
         if terms is None:
@@ -167,7 +175,7 @@ class Subscriber:
             health.errors.append(
                 f"{self.topic} carries {self._missing_type}, which is not installed"
             )
-        if self._required and self.silent and self._wanted():
+        if self._required and self.overdue:
             health.warnings.append(f"No messages on {self}")
         if self._shed.recent:
             health.warnings.append(f"Overloaded: shedding old messages on {self.topic}")
@@ -185,7 +193,8 @@ class Subscriber:
 
 
 def _decoder(kind: str) -> Callable[[bytes], Any]:
-    store = typestore(kind.split("/")[0])
+    # Each store takes a while to build, and ours has the common types too.
+    store = typestore(kind.split("/")[0] if kind in OTHER_DETECTIONS else "aol_ros")
     return people_reader() if kind == PEOPLE else decoder_of(store, kind)
 
 

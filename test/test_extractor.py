@@ -17,8 +17,8 @@ from aol_ros.simulation.demo_street import demo_shots
 
 def test_the_integer_runtime_agrees_with_floating_point(inception):
     image = next(demo_shots(1, seed=1)).image
-    pictures, weights = cut(image, whole(image), 299)[None, ..., ::-1], load_file(inception)
-    fast, exact = CpuInception(weights, 1)(pictures)[0], TorchInception(weights, "cpu")(pictures)[0]
+    picture, weights = cut(image, whole(image), 299), load_file(inception)
+    fast, exact = CpuInception(weights, 1)(picture), TorchInception(weights, "cpu")(picture)
     for part in (slice(2048), slice(2048, None)):
         assert (
             fast[part] @ exact[part]

@@ -16,12 +16,14 @@ from std_msgs.msg import Header
 from aol_ros.action.features.crops import whole
 from aol_ros.action.features.extractor import Extractor
 from aol_ros.action.features.sampling import ImageSampler, SampledImage
+from aol_ros.action.features.video_extractor import encode_frames, load_xclip
+from aol_ros.action.features.xclip_cpu import CpuFrameEncoder, quantise
 from aol_ros.action.model import ActionModel
 from aol_ros.action.settings import ExtractorSettings
 from aol_ros.common.errors import InputError
 from aol_ros.messages.actions import to_features
 from aol_ros.nodes.support.images import to_image_message
-from aol_ros.recordings.clip_features import FeatureCache, extract
+from aol_ros.recordings.clip_features import FeatureCache, stream
 from aol_ros.recordings.clip_lists import ClipEntry
 from aol_ros.recordings.video import Video
 
@@ -54,12 +56,42 @@ def test_four_frames_give_the_librarys_embedding_of_each_of_them_twice(xclip):
     assert ours == pytest.approx((theirs / theirs.norm()).numpy(), abs=0.01)
 
 
+@pytest.mark.parametrize("frames", [1, 4])
+def test_the_integer_encoder_agrees_with_the_librarys(xclip, frames):
+    network = load_xclip(str(xclip)).vision_model.requires_grad_(False)
+    torch.manual_seed(0)
+    for weights in network.parameters():  # a new network has no biases, and hardly attends
+        weights += 0.1 * torch.randn_like(weights)
+    pixels = torch.randn(frames, 3, 64, 64)
+    ours, theirs = CpuFrameEncoder(network, 1)(pixels), encode_frames(network, pixels)
+    for found, exact in zip(ours, theirs, strict=True):
+        assert found.shape == exact.shape
+        assert (found - exact).norm() < 0.015 * exact.norm()
+
+
+def test_rounded_weights_cannot_overflow_a_processor_without_vnni():
+    weights = np.vstack([np.random.default_rng(0).normal(size=(50, 64)), np.ones(64), np.zeros(64)])
+    counts, units = quantise(weights)
+    assert np.abs(255 * counts.astype(int).reshape(-1, 2).sum(axis=1)).max() < 2**15
+    assert (np.abs(counts * units[:, None] - weights) <= 0.501 * units[:, None]).all()
+
+
+def test_both_extractors_stream_what_training_reads_from_the_cache(xclip, inception, tmp_path):
+    write_gesture(tmp_path / "up.mp4", "up", seed=0, frames=8)
+    entry, both = ClipEntry(tmp_path / "up.mp4"), extractor(xclip, "both")
+    cached = FeatureCache(both, tmp_path, 1).scene(entry)
+    times, features = zip(*stream(both, entry, 1), strict=True)
+    assert times == tuple(cached.times)
+    np.testing.assert_allclose(features, cached.features, rtol=1e-3, atol=1e-4)
+
+
 def test_a_clip_is_described_at_the_observed_frame_and_never_from_later_ones(xclip, tmp_path):
     write_gesture(tmp_path / "up.mp4", "up", seed=0, frames=26)
     entry, video = ClipEntry(tmp_path / "up.mp4"), extractor(xclip)
-    cached, early = FeatureCache(video, tmp_path, 0.3).scene(entry), extract(video, entry, 0.3)
-    assert (cached.frames.tolist(), early.frames.tolist()) == ([0, 6, 20], [0, 6])
-    assert cached.features[:2] == pytest.approx(early.features, abs=1e-3)
+    cached = FeatureCache(video, tmp_path, 0.3).scene(entry)
+    times, early = zip(*stream(video, entry, 0.3), strict=True)
+    assert (cached.frames.tolist(), times) == ([0, 6, 20], (0, 6 / 30))
+    assert cached.features[:2] == pytest.approx(np.array(early), abs=1e-3)
     assert FeatureCache(video, tmp_path, 0.5).scene(entry).frames.tolist() == [0, 12, 20]
 
 
@@ -93,5 +125,5 @@ def test_both_extractors_train_label_and_publish_through_the_same_commands(
         message.header = header(10**9 + number * 10**9 // 30)
         images.publish(message)
         probe.until(lambda count=number // 2: len(found) > count)
-    offline = extract(extractor(xclip, "both"), ClipEntry(gestures / "up.mp4"), 0.5)
-    assert to_features(found[-1], layout)[""] == pytest.approx(offline.features[-1], abs=1e-3)
+    *_, (_, offline) = stream(extractor(xclip, "both"), ClipEntry(gestures / "up.mp4"), 0.5)
+    assert to_features(found[-1], layout)[""] == pytest.approx(offline, abs=1e-3)

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from aol_ros.action.features.extractor import Extractor, backbone_of
 from aol_ros.action.model import JHMDB, ActionModel, likeliest_action, surest_action
+from aol_ros.action.recognizer import FrameHistory
 from aol_ros.action.settings import ExtractorSettings
-from aol_ros.action.types import Clip
 from aol_ros.cli.support.options import (
     add_settings,
     fraction,
@@ -22,10 +24,12 @@ from aol_ros.cli.support.progress import progress
 from aol_ros.cli.support.recordings import print_remarks
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
-from aol_ros.recordings.clip_features import extract, read_own_features
+from aol_ros.recordings.clip_features import read_own_features, stream
 from aol_ros.recordings.clip_lists import OWN_FEATURES, ClipEntry
 from aol_ros.recordings.tables import as_text
 from aol_ros.recordings.video import Video
+
+Frames = Iterator[tuple[float, np.ndarray]]  # the time and the features of each
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -52,22 +56,23 @@ def run(options: Namespace) -> None:
     ):
         writer = csv.writer(file)
         writer.writerow(("file", "label", "confidence"))
-        for name, clip in zip(options.clips, _read(paths, model, options), strict=True):
-            label, confidence = _label(clip, model, options.observe)
+        for name, frames in zip(options.clips, _read(paths, model, options), strict=True):
+            label, confidence = _label(frames, model, at_end=bool(options.observe))
             writer.writerow((as_text(name), as_text(label), f"{confidence:.3f}"))
     print(f"Wrote {options.out}: {len(paths)} clips", file=sys.stderr)
 
 
-def _label(clip: Clip, model: ActionModel, observe: float | None) -> tuple[str, float]:
-    if observe:
-        (probabilities,) = model.scene.probabilities(clip, [clip.seen(observe)])
-        return likeliest_action(probabilities, model.classes)
+def _label(frames: Frames, model: ActionModel, at_end: bool) -> tuple[str, float]:
+    """Frame by frame, as the node does it, so a frame costs the same however long the clip is."""
+    history = [FrameHistory()]
+    trace = [model.scene.update(history, time, features[None])[0] for time, features in frames]
+    if at_end:
+        return likeliest_action(trace[-1], model.classes)
     # By the end of a clip the action may be over, and let go of.
-    trace = model.scene.probabilities(clip, range(1, len(clip.frames) + 1))
-    return surest_action(trace, model.classes)
+    return surest_action(np.array(trace), model.classes)
 
 
-def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Clip]:
+def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator[Frames]:
     # A damaged video is found at once, not after all the others.
     if videos := [Video(path) for path in paths if path.suffix != OWN_FEATURES]:
         settings = read_settings(options, ExtractorSettings)
@@ -82,12 +87,12 @@ def _read(paths: list[Path], model: ActionModel, options: Namespace) -> Iterator
         refuse_unused(options, names_of(ExtractorSettings), f"with {OWN_FEATURES} features")
     for video in videos:
         print_remarks(video.path, _remarks(video))
-    length = sum(part.length for part in model.layout.parts)
+    length, observe = sum(part.length for part in model.layout.parts), options.observe or 1
     for path in progress(paths, "Labelling", "clip"):
         if path.suffix != OWN_FEATURES:
-            yield extract(extractor, ClipEntry(path), options.observe or 1)
+            yield stream(extractor, ClipEntry(path), observe)
         elif (clip := read_own_features(ClipEntry(path))).features.shape[1] == length:
-            yield clip
+            yield zip(clip.times[: clip.seen(observe)], clip.features, strict=False)
         else:
             raise InputError(
                 f"{path}: has {clip.features.shape[1]} columns, not the model's {length}"

@@ -1,7 +1,7 @@
 """The features of video clips, as the `features` node would have published them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -28,9 +28,16 @@ def default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "aol_ros", "features")
 
 
-def extract(extractor: Extractor, entry: ClipEntry, observe: float) -> Clip:
-    """Of the whole image, up to `observe`."""
-    return _join([_extract(each, entry, None, observe, observe) for each in extractor.backbones])
+def stream(
+    extractor: Extractor, entry: ClipEntry, observe: float
+) -> Iterator[tuple[float, np.ndarray]]:
+    """The time and the whole image's features of each sampled frame up to `observe`.
+
+    Nothing is kept, so the video may be of any length.
+    """
+    reader = _ClipReader(entry)
+    for tick, features in reader.read(extractor.backbones, None, observe, until=observe):
+        yield tick / reader.fps, features
 
 
 class FeatureCache:
@@ -58,18 +65,21 @@ class FeatureCache:
             backbone.layout.extractor,
             entry.fps,
             [(k, *v.tolist()) for k, v in (boxes or {}).items()],
-            *([self._observe] if backbone.reads_window else []),
+            # The video network rounds to 8 bits on a CPU, and a model could learn that difference.
+            *([self._observe, backbone.device] if backbone.reads_window else []),
             *([TICKS_PER_S] if not entry.fps and read_timeline(entry.path).varies else []),
         )
         path = self._folder / f"{_digest(entry.path, facts)}.safetensors"
         try:
             stored = load_file(path)
         except (FileNotFoundError, SafetensorError):
-            clip = _extract(backbone, entry, boxes, self._observe, until=1)
+            reader = _ClipReader(entry)
+            rows = reader.read([backbone], boxes, self._observe, until=1)
+            found = {tick: features.astype(np.float16) for tick, features in rows}
             stored = {
-                "frames": clip.frames,
-                "video": np.array([clip.length, clip.fps]),
-                "features": clip.features.astype(np.float16),
+                "frames": np.array(list(found)),
+                "video": np.array([reader.length, reader.fps]),
+                "features": np.array(list(found.values())),
             }
             with staged(path) as draft:
                 save_file(stored, draft)
@@ -79,24 +89,29 @@ class FeatureCache:
         )
 
 
-def _extract(
-    backbone: Backbone, entry: ClipEntry, boxes: Boxes | None, observe: float, until: float
-) -> Clip:
-    """Around the actor where there is a box."""
-    video = Video(entry.path)
-    ticks, length, fps = _ticks(video, entry.fps)
-    ticks = [tick for tick in ticks if tick < frames_seen(length, until)]
-    wanted = (
-        _window_ends(ticks, fps, frames_seen(length, observe)) if backbone.reads_window else None
-    )
-    sampler: ImageSampler[np.ndarray] = ImageSampler(backbone.reads_window)
-    found = {}
-    for number, (tick, image) in enumerate(zip(ticks, video, strict=False)):
-        if (sample := sampler.offer(tick / fps, image)) and (not wanted or tick in wanted):
-            region = around(boxes[number], image) if boxes and number in boxes else None
-            found[tick] = backbone.person(sample, region) if region else backbone.scene(sample)
-    features = np.array(list(found.values()))
-    return Clip(np.array(list(found)), length, fps, features, entry.label, entry.group)
+class _ClipReader:
+    def __init__(self, entry: ClipEntry) -> None:
+        self._video = Video(entry.path)
+        self._ticks, self.length, self.fps = _ticks(self._video, entry.fps)
+
+    def read(
+        self, backbones: Sequence[Backbone], boxes: Boxes | None, observe: float, until: float
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Ticks and features, around the actor where there is a box.
+
+        A video network's features hold until it looks again.
+        """
+        ticks = [tick for tick in self._ticks if tick < frames_seen(self.length, until)]
+        ends = _window_ends(ticks, self.fps, frames_seen(self.length, observe))
+        sampler: ImageSampler[np.ndarray] = ImageSampler(any(b.reads_window for b in backbones))
+        latest = {}
+        for number, (tick, image) in enumerate(zip(ticks, self._video, strict=False)):
+            due = [each for each in backbones if tick in ends or not each.reads_window]
+            if (sample := sampler.offer(tick / self.fps, image)) and due:
+                region = around(boxes[number], image) if boxes and number in boxes else None
+                for each in due:
+                    latest[each] = each.person(sample, region) if region else each.scene(sample)
+                yield tick, np.concatenate([latest[each] for each in backbones])
 
 
 def _ticks(video: Video, fps: float | None) -> tuple[list[int], int, float]:

@@ -71,7 +71,7 @@ class ImageExtractor:
         return np.r_[self._look(image, region), moves.astype(np.float32)], flow
 
     def _look(self, image: np.ndarray, region: Region) -> np.ndarray:
-        return self._inception(cut(image, region, inception.SIDE)[None, ..., ::-1])[0]
+        return self._inception(cut(image, region, inception.SIDE))
 
 
 def _runtime(

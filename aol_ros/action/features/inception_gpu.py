@@ -45,8 +45,9 @@ class TorchInception:
         self._network = fx.GraphModule(recorder.layers, recorder.graph).to(device)
         self._device = device
 
-    def __call__(self, images: np.ndarray) -> np.ndarray:
-        """Features (n, 2048 + 768) of RGB bytes (n, 299, 299, 3)."""
+    def __call__(self, picture: np.ndarray) -> np.ndarray:
+        """Features (2048 + 768,) of BGR bytes (299, 299, 3)."""
         with torch.inference_mode():
-            x = torch.tensor(images.copy(), device=self._device).permute(0, 3, 1, 2) / 127.5 - 1
-            return np.hstack([found.mean(dim=(2, 3)).cpu() for found in self._network(x)])
+            rgb = torch.tensor(picture[None, ..., ::-1].copy(), device=self._device)
+            maps = self._network(rgb.permute(0, 3, 1, 2) / 127.5 - 1)
+            return np.hstack([found.mean(dim=(2, 3)).cpu() for found in maps])[0]

@@ -27,7 +27,9 @@ from benchmark_data import (
 from forks import child
 from helpers import aol, write_video
 
+from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.training import Trainer
+from aol_ros.benchmarks.speed import commands, launch
 from aol_ros.benchmarks.speed.core import _updating
 from aol_ros.cli.benchmark import COMMANDS, extractors
 from aol_ros.cli.benchmark.speed import PARTS
@@ -324,7 +326,7 @@ def test_presence_counts_the_missed_and_the_false_among_the_near(printed):
 
 @covers("live")
 def test_live_plays_a_stream_into_the_nodes_and_scores_their_answers(printed, shorten, tmp_path):
-    # The demo's test has all five.
+    # The demo's test has the others too.
     shorten("cli.support.live", READY=["predictor", "visualizer"])
     text = printed("live", "--out", tmp_path / "overlay.mp4")
     assert re.search(rf"Answered \d+ of {FRAMES} messages", text)
@@ -425,6 +427,7 @@ TIMINGS = {
             "latency, p99 / echo",
             "latency, p99 / frozen",
         ),
+        *("ground_predictions, p50 / echo", "forecast_cloud, p50 / echo"),
         *("first answer / limit", "predictor's memory / limit"),
     ],
     "pools": ["LSTM pool / the paper's loop", "whole step / the paper's loop"],
@@ -434,17 +437,23 @@ TIMINGS = {
         for what in ("step", "memory")
     ],
     "inception": ["Inception / torch in fp32"],
+    "video": [f"X-CLIP, {count} frames / transformers in fp32" for count in (8, 4)],
     "actions": [
         "pedestrian labels / a frame",
         "shipped action model / rerun 3 s",
         "paper's action model / rerun 3 s",
     ],
     "camera": ["camera motion / full size", "forecast error with it / full size"],
-    "predict": ["aol predict / the recording"] * 2,
+    "predict": ["aol predict / the recording", "aol predict --frozen / the recording"] * 2,
+    "commands": ["convert / a tenth"],
     "footprint": [
         "idle visualizer / limit",
         *("720p images, best effort / sent", "720p images, reliable / sent"),
         "aol --help / limit",
+    ],
+    "launch": [
+        *(f"launch: {name} / limit" for name in (*launch.NODES, "all nodes")),
+        *("clouds / detections sent", "actions / detections sent", "camera motion known / played"),
     ],
 }
 
@@ -454,13 +463,19 @@ TIMINGS = {
 def test_speed_sets_each_figure_beside_another(printed, shorten, request, part):
     if part == "inception":
         request.getfixturevalue("inception")
+    if part == "video":
+        tiny = ExtractorSettings(xclip=str(request.getfixturevalue("xclip")), device="cpu")
+        shorten("benchmarks.speed.extractors", SETTINGS=tiny)
     if part == "predict":  # forked, and said to take a second
         shorten("cli.benchmark.speed", _seconds=lambda *words: 1 + aol(*words).returncode)
+    converting = {"convert": commands.COMMANDS["convert"]}
+    shorten("benchmarks.speed.commands", SHORT_S=0.2, TIMES=2, COMMANDS=converting)
     core, nodes = "benchmarks.speed.core", "benchmarks.speed.nodes"
     shorten(core, ROUNDS=1, ROUND_S=0, PEOPLE=5, FPS=5, WARM_UP_FRAMES=8, ACTORS=1)
     shorten(core, _updating=lambda model, features, _frames: _updating(model, features, 3))
     shorten(nodes, WARM_UP_S=0.1, TURN_S=0.2, TURNS=1, IDLE_S=0.2, IMAGES=10)
     shorten(nodes, READY={"visualizer": "image/compressed"})
+    shorten("benchmarks.speed.launch", WARM_UP_S=0.3, MEASURED_S=0.4, DRAIN_S=0.2)
     _, *lines = printed("speed", "--only", part).splitlines()
     assert [line[:42].strip() for line in lines] == TIMINGS[part]
     for line in lines:  # how large they are is up to the machine

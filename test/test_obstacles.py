@@ -206,9 +206,12 @@ def test_the_cloud_has_each_likely_future_once_where_it_leaves_the_single_foreca
 @pytest.mark.parametrize("frame", ["", "map", "odom", "base_link"])  # each pads differently
 def test_the_messages_are_what_rclpy_reads(frame):
     header = Header(stamp=Stamp(sec=12, nanosec=34), frame_id=frame)
+    stamp_ns = 12 * 10**9 + 34
     for count in (0, 2):
         points = np.array([(1.0, 2, 0), (3, 4, 0.5)])[:count]
-        cloud = deserialize_message(to_cloud(points, Ground(level=0.2), header), PointCloud2)
+        cloud = deserialize_message(
+            to_cloud(points, Ground(frame, level=0.2), stamp_ns), PointCloud2
+        )
         assert (cloud.header, cloud.height, cloud.width) == (header, 1, count)
         assert (cloud.point_step, cloud.row_step, cloud.is_dense) == (16, 16 * count, True)
         fields = [(each.name, each.offset, each.datatype, each.count) for each in cloud.fields]
@@ -217,7 +220,7 @@ def test_the_messages_are_what_rclpy_reads(frame):
         assert values == [1, 2, 0.5, 0, 3, 4, 0.5, 0.5][: 4 * count]
 
     cells = np.arange(6, dtype=np.int8).reshape(2, 3)
-    written = to_grid(cells, np.array([-1.5, 2]), 0.25, DEFAULTS, header)
+    written = to_grid(cells, np.array([-1.5, 2]), DEFAULTS, Ground(frame, level=0.25), stamp_ns)
     grid = deserialize_message(written, OccupancyGrid)
     info, place = grid.info, grid.info.origin.position
     assert (grid.header, info.map_load_time) == (header, header.stamp)

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from sensor_msgs.msg import PointField
-from std_msgs.msg import Header
 
-from aol_ros.common.clock import nanoseconds
 from aol_ros.geometry.ground import Ground
 from aol_ros.messages.cdr.writing import header_fields, stamp_fields
 from aol_ros.messages.predictions import writer_of
@@ -31,26 +29,26 @@ ORIGIN_FIELDS = (
 )
 
 
-def to_cloud(points: np.ndarray, ground: Ground, header: Header) -> bytes:
+def to_cloud(points: np.ndarray, ground: Ground, stamp_ns: int) -> bytes:
     """From rows of x and y in the plane, and seconds ahead."""
     rows = np.empty((len(points), len(CLOUD_FIELDS)), "<f4")
     rows[:, :3] = replace(ground, level=ground.level + CLOUD_HEIGHT_M).lift(points[:, :2])
     rows[:, 3] = points[:, 2]
     return writer_of(CLOUD)(
-        header_fields(nanoseconds(header.stamp), header.frame_id)
+        header_fields(stamp_ns, ground.frame)
         | CLOUD_LAYOUT
         | {"width": len(rows), "row_step": rows.nbytes, "data": rows.tobytes()}
     )
 
 
 def to_grid(
-    cells: np.ndarray, corner: np.ndarray, level: float, settings: ObstacleSettings, header: Header
+    cells: np.ndarray, corner: np.ndarray, settings: ObstacleSettings, ground: Ground, stamp_ns: int
 ) -> bytes:
-    stamp_ns, (height, width) = nanoseconds(header.stamp), cells.shape
+    height, width = cells.shape
     return writer_of(GRID)(
-        header_fields(stamp_ns, header.frame_id)
+        header_fields(stamp_ns, ground.frame)
         | stamp_fields("info.map_load_time", stamp_ns)
         | {"info.resolution": settings.grid_resolution, "info.height": height, "info.width": width}
-        | dict(zip(ORIGIN_FIELDS, (*corner.tolist(), level, 0, 0, 0, 1), strict=True))
+        | dict(zip(ORIGIN_FIELDS, (*corner.tolist(), ground.level, 0, 0, 0, 1), strict=True))
         | {"data": cells.tobytes()}
     )

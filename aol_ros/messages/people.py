@@ -1,8 +1,6 @@
 """Tracked people as ROS messages, and back."""
 
 import numpy as np
-from rclpy.time import Time
-from std_msgs.msg import Header
 
 from aol_ros.action.pedestrians.cues import Cues
 from aol_ros.common.clock import NS_PER_S, stamp_ns
@@ -19,11 +17,6 @@ from aol_ros.trajectory.forecasts import TERMS
 BOX_FIELDS = ("box_x", "box_y", "box_width", "box_height")
 CUE_FIELDS = ("unseen", *BOX_FIELDS, "travel_x", "travel_y", "jitter_x", "jitter_y", "head_level")
 FIELDS = (*CUE_FIELDS, "x", "y", "z", "vx", "vy", "vz", *SPREADS, "height")
-
-
-def header_of(people: People) -> Header:
-    frame = people.ground.frame if people.ground else ""
-    return Header(stamp=Time(nanoseconds=people.stamp_ns).to_msg(), frame_id=frame)
 
 
 def write_people(people: People) -> bytes:

@@ -12,8 +12,8 @@ from sensor_msgs.msg import PointCloud2
 from aol_ros.common.clock import stamp_ns
 from aol_ros.messages.detections import DetectorMessage
 from aol_ros.messages.ground_predictions import write_ground_predictions
-from aol_ros.messages.obstacles import to_cloud
-from aol_ros.messages.people import header_of, write_people
+from aol_ros.messages.obstacles import CLOUD, GRID, to_cloud
+from aol_ros.messages.people import write_people
 from aol_ros.messages.predictions import write_predictions, writer_of
 from aol_ros.messages.sensors import to_calibration, to_camera_step, to_transforms
 from aol_ros.messages.types import (
@@ -58,7 +58,7 @@ class PredictorNode:
             settings[CameraSettings].size,
         )
         self._training = BackgroundTraining(node, pipeline.forecasters)
-        for kind in (PREDICTIONS, GROUND_PREDICTIONS, PEOPLE):
+        for kind in (PREDICTIONS, GROUND_PREDICTIONS, PEOPLE, CLOUD, GRID):
             writer_of(kind)  # takes a moment, which the first message must not
         self._latencies: deque[float] = deque(maxlen=100)
 
@@ -166,19 +166,17 @@ class PredictorNode:
             subscriber.catch_up()
 
     def _publish_metres(self, people: People, forecasts: Forecasts) -> None:
-        ground, header = people.ground, header_of(people)
+        ground, now_ns = people.ground, people.stamp_ns
         assert ground
-        self._ground_predictions.publish(
-            write_ground_predictions(forecasts, ground, people.stamp_ns)
-        )
-        # An empty cloud is sent too, for the collision monitor stops the robot without one.
+        # The cloud is first, and is sent even if empty: the collision monitor may stop the robot.
         if self._cloud.get_subscription_count():
             present = people.positions[people.located]
             points = outline_points(
                 present, forecasts, self._node.settings[ObstacleSettings], ground
             )
-            self._cloud.publish(to_cloud(points, ground, header))
-        self._grid.publish(people.stamp_ns, ground, forecasts, header)
+            self._cloud.publish(to_cloud(points, ground, now_ns))
+        self._ground_predictions.publish(write_ground_predictions(forecasts, ground, now_ns))
+        self._grid.publish(now_ns, ground, forecasts)
 
     @property
     def _now_ns(self) -> int:

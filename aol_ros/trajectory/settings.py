@@ -32,7 +32,9 @@ class ForecasterSettings(Settings):
     error_memory: float = setting(
         10.0, "Time constant of the errors that weigh the members", "s", (0.1, 600), live=True
     )
-    train_period: float = setting(0.1, "Least time between training rounds", "s", (0.01, 60), live=True)
+    train_period: float = setting(
+        0.1, "Least time between training rounds", "s", (0.01, 60), live=True
+    )
     train_steps: int = setting(2, "Gradient steps in a training round", "", (1, 100), live=True)
     batch_size: int = setting(128, "Samples in a gradient step", "", (2, 4096), live=True)
     learning_rate: float = setting(1e-3, "Adam's step size", "", (1e-6, 1e-2), live=True)

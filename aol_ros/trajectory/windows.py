@@ -85,28 +85,32 @@ def make_windows(
     camera: tuple[np.ndarray, np.ndarray] | None,
 ) -> np.ndarray:
     """`camera` is what `CameraPath.between` gives for the same times."""
-    everyone = np.arange(len(tracks.serials))
-    corner = np.array(size) / (2 * max(size))
+    extent = max(size)
+    corner = size.width / (2 * extent), size.height / (2 * extent)
     cells = tracks.resample(times, slice(None))
-    boxes, poses = cells[..., :4] / max(size) - (*corner, 0, 0), cells[columns, :, 5:]
+    # Transposed, each operation runs along whole tracks and not along a box's four numbers.
+    boxes = np.divide(cells.transpose(2, 0, 1)[:4], extent, order="C")
+    boxes[0] -= corner[0]
+    boxes[1] -= corner[1]
     seen = tracks.seconds_seen(times) / STEP_S
-    steps = steps_of(boxes[..., :2])
+    steps = steps_of(boxes[:2].transpose(1, 2, 0))
 
     # Distant people barely move in the image by themselves, so they show the camera's rotation.
-    x, y, _, height = boxes[:, -1].T.astype(np.float32)
-    others, depth = columns[:, None] != everyone, np.log(height)
-    distant = others / (1 + (height / 0.1) ** 2)
+    x, y, _, height = boxes[..., -1].astype(np.float32)
+    depth = 4 * np.log(height)
     apart = ((x[columns, None] - x) ** 2 + (y[columns, None] - y) ** 2) / height[columns, None] ** 2
-    close = others * bell(apart + ((depth[columns, None] - depth) / 0.25) ** 2)
+    weights = np.empty((2, *apart.shape), np.float32)
+    weights[0] = 1 / (1 + 100 * height**2)
+    weights[1] = bell(apart + (depth[columns, None] - depth) ** 2)
+    weights[:, np.arange(len(columns)), columns] = 0
 
+    poses, own = cells[columns, :, 5:], boxes[:, columns].transpose(1, 2, 0)
     windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
-    windows[..., BOX] = boxes[columns]
-    windows[..., SEEN] = seen[columns, :, None]
-    windows[..., CROWD], windows[..., NEIGHBOURS] = mean_step(
-        np.array([distant, close]), steps, seen
-    )
+    windows[..., BOX] = own
+    windows[..., SEEN.start] = seen[columns]
+    windows[..., CROWD], windows[..., NEIGHBOURS] = mean_step(weights, steps, seen)
     windows[..., CORNER] = corner
-    windows[..., CAMERA] = _background_step(*camera, boxes[columns, :, :2]) if camera else 0
+    windows[..., CAMERA] = _background_step(*camera, own[..., :2]) if camera else 0
     windows[..., POSE] = poses
     return windows
 

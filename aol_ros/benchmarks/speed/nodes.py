@@ -2,6 +2,7 @@
 
 import sys
 from array import array
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from time import monotonic
@@ -9,44 +10,54 @@ from time import monotonic
 import numpy as np
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2
 
 from aol_ros.benchmarks.plaza import SIZE, plaza
 from aol_ros.live.harness import Harness, harnesses, serialised
 from aol_ros.live.playback import READY
-from aol_ros.msg import PredictionArray
+from aol_ros.msg import GroundPredictionArray, PredictionArray
 
 FPS = 30
 WARM_UP_S, TURN_S, TURNS = 6, 3, 10
 IDLE_S = 10
 IMAGES = 300
+ANSWERS = {
+    "predictions": PredictionArray,
+    "ground_predictions": GroundPredictionArray,
+    "forecast_cloud": PointCloud2,
+}
 
 
 class TimedNode:
-    """Something that answers detections."""
+    """Something that answers detections, on these topics."""
 
-    def __init__(self, harness: Harness, people: int) -> None:
+    def __init__(self, harness: Harness, people: int, topics: Iterable[str]) -> None:
         self.harness = harness
         self._shots = plaza(people, FPS)
-        self._answered_at: list[float] = []
-        harness.node.create_subscription(PredictionArray, "predictions", self._note, 100, raw=True)
+        self._answered_at: dict[str, list[float]] = {topic: [] for topic in topics}
+        for topic, times in self._answered_at.items():
+            harness.node.create_subscription(
+                ANSWERS[topic], topic, lambda _, at=times: at.append(monotonic()), 100, raw=True
+            )
 
-    def first_answer(self) -> None:
-        messages = serialised(next(self._shots), SIZE)
+    def first_answer(self) -> float:
+        """When it came. This returns once every topic has had one."""
 
         def answered() -> bool:
-            self.harness.send(messages)
+            self.harness.send(serialised(next(self._shots), SIZE))
             self.harness.spin(0.05)
-            return bool(self._answered_at)
+            return all(self._answered_at.values())
 
         self.harness.wait(answered)
-        self.answered_at = self._answered_at[0]
         self.harness.spin(0.5)
+        return self._answered_at["predictions"][0]
 
-    def delays(self, seconds: float) -> list[float]:
-        """In milliseconds, from sending each message to having the bytes of its answer."""
+    def delays(self, seconds: float) -> np.ndarray:
+        """(topics, messages) milliseconds from sending each to having the bytes of its answer."""
         ready = [serialised(shot, SIZE) for shot in islice(self._shots, round(seconds * FPS))]
-        self._answered_at.clear()
+        answers = self._answered_at.values()
+        for times in answers:
+            times.clear()
         sent_at, started = [], monotonic()
         for index, messages in enumerate(ready):
             # A camera's calibration and TF come a detector's delay before the boxes.
@@ -56,29 +67,32 @@ class TimedNode:
             self.harness.spin(started + (index + 1) / FPS - monotonic())
             sent_at.append(monotonic())
             self.harness.send(detections)
-        self.harness.spin(2, lambda: len(self._answered_at) == len(sent_at))
+        count = len(sent_at)
+        self.harness.spin(2, lambda: all(len(times) == count for times in answers))
         # After a message that was shed, the later ones count as that much later.
-        self._answered_at += [monotonic()] * (len(sent_at) - len(self._answered_at))
-        return (1000 * np.subtract(self._answered_at, sent_at)).tolist()
-
-    def _note(self, _answer: bytes) -> None:
-        self._answered_at.append(monotonic())
+        late = [monotonic()] * count
+        return 1000 * np.subtract([(times + late)[:count] for times in answers], sent_at)
 
 
-def latencies(people: int, states: tuple[Path, Path]) -> tuple[dict[str, np.ndarray], float, float]:
-    """The delays of each, and the learning one's seconds to a first answer and megabytes."""
-    with harnesses("learning", "frozen", "echo") as three:
-        timed = {harness.namespace.split("_")[-1]: TimedNode(harness, people) for harness in three}
+def latencies(
+    people: int, states: tuple[Path, Path]
+) -> tuple[dict[str, dict[str, np.ndarray]], float, float]:
+    """Each one's delays by topic, and the learning one's seconds to an answer and megabytes."""
+    topics = {"learning": [*ANSWERS], "frozen": [*ANSWERS], "echo": ["predictions"]}
+    with harnesses(*topics) as three:
+        timed = [TimedNode(h, people, each) for h, each in zip(three, topics.values(), strict=True)]
         started, process = monotonic(), three[0].start_node("predictor", state_file=states[0])
-        timed["learning"].first_answer()
-        start_up = timed["learning"].answered_at - started
+        start_up = timed[0].first_answer() - started
         three[1].start_node("predictor", state_file=states[1], frozen="true")
         three[2].start(sys.executable, "-m", "aol_ros.benchmarks.speed.echo")
-        for each in timed.values():
+        for each in timed:
             each.first_answer()
             each.delays(WARM_UP_S)
-        turns = [[each.delays(TURN_S) for each in timed.values()] for _ in range(TURNS)]
-        delays = dict(zip(timed, np.concatenate(turns, axis=1), strict=True))
+        turns = [[each.delays(TURN_S) for each in timed] for _ in range(TURNS)]
+        delays = {
+            name: dict(zip(topics[name], np.hstack(own), strict=True))
+            for name, own in zip(topics, zip(*turns, strict=True), strict=True)
+        }
         return delays, start_up, process.memory_info().rss / 1e6
 
 

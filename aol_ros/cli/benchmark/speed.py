@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from aol_ros.benchmarks.plaza import SIZE
-from aol_ros.benchmarks.speed import core, nodes
+from aol_ros.benchmarks.speed import commands, core, extractors, launch, nodes
 from aol_ros.benchmarks.speed.baselines import FullSizeMotion
 from aol_ros.benchmarks.speed.core import Timing
 from aol_ros.benchmarks.streams import named_stream
@@ -56,10 +56,14 @@ def _latency(_data: Path) -> Iterator[Timing]:
             with StateFile(path) as file:
                 file.save(State.of(full))
         delays, start_up, megabytes = nodes.latencies(core.PEOPLE, states)
-    for rank, other in ((50, "echo"), (50, "frozen"), (99, "echo"), (99, "frozen")):
-        ours, beside = (float(np.percentile(delays[name], rank)) for name in ("learning", other))
-        yield Timing(f"latency, p{rank} / {other}", ours, beside)
-    yield Timing("first answer / limit", start_up, 5, "s")
+    ours, echo = delays["learning"], delays["echo"]["predictions"]
+    for rank in (50, 99):
+        for name, beside in (("echo", echo), ("frozen", delays["frozen"]["predictions"])):
+            pair = np.percentile([ours["predictions"], beside], rank, axis=1)
+            yield Timing(f"latency, p{rank} / {name}", *pair)
+    for topic in ("ground_predictions", "forecast_cloud"):
+        yield Timing(f"{topic}, p50 / echo", *np.median([ours[topic], echo], axis=1))
+    yield Timing("first answer / limit", start_up, 4, "s")
     yield Timing("predictor's memory / limit", megabytes, 500, "MB")
 
 
@@ -94,8 +98,10 @@ def _predict(data: Path) -> Iterator[Timing]:
             np.savetxt(
                 f"{folder}/in", np.vstack([rows + n * shift for n in range(repeats)]), "%g", ","
             )
-            took = _seconds("predict", f"{folder}/in", *camera, "--out", f"{folder}/out")
-        yield Timing("aol predict / the recording", took, repeats * frames / stream.fps, "s")
+            for words in (["predict"], ["predict", "--frozen"]):
+                took = _seconds(*words, f"{folder}/in", *camera, "--out", f"{folder}/out")
+                length = repeats * frames / stream.fps
+                yield Timing(f"aol {' '.join(words)} / the recording", took, length, "s")
 
 
 def _video(data: Path) -> Video:
@@ -118,9 +124,12 @@ PARTS = {
     "latency": _latency,
     "pools": lambda _: core.pools(),
     "scaling": lambda _: core.scaling(),
-    "inception": lambda data: core.inception(_images(data)),
+    "inception": lambda data: extractors.inception(_images(data)),
+    "video": lambda data: extractors.video(_images(data)),
     "actions": lambda _: core.actions(),
     "camera": _camera_motion,
     "predict": _predict,
+    "commands": lambda _: commands.commands(),
     "footprint": _footprint,
+    "launch": lambda _: launch.launch(),
 }

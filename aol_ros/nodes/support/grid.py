@@ -5,7 +5,6 @@ from time import monotonic
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from std_msgs.msg import Header
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.geometry.ground import Ground
@@ -37,14 +36,14 @@ class GridPublisher:
     def wanted(self) -> bool:
         return any(publisher.get_subscription_count() for publisher in self._publishers)
 
-    def publish(self, stamp_ns: int, ground: Ground, forecasts: Forecasts, header: Header) -> None:
+    def publish(self, stamp_ns: int, ground: Ground, forecasts: Forecasts) -> None:
         settings = self._node.settings[ObstacleSettings]
         # A second answer for the same stamp has used both the boxes and the depth.
         due = not 0 < abs(stamp_ns - self._grid_stamp_ns) < GRID_PERIOD_NS
         # Nav2 takes a grid to lie in its frame's x and y.
         if due and not ground.optical and self.wanted:
             self._corner = place_grid(self._corner, ground.centre, settings)
-            self._send(cost_grid(forecasts, self._corner, settings), ground.level, header)
+            self._send(cost_grid(forecasts, self._corner, settings), ground, stamp_ns)
             self._grid_stamp_ns, self._drawn_at = stamp_ns, monotonic()
 
     def _expire_grid(self) -> None:
@@ -53,12 +52,12 @@ class GridPublisher:
             return
         if not self._node.active or monotonic() - self._drawn_at > GRID_LIFETIME_S:
             frame = self._node.settings[GroundSettings].fixed_frame.lstrip("/")
-            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
+            now_ns = self._node.get_clock().now().nanoseconds
             cells = self._node.settings[ObstacleSettings].grid_cells
-            self._send(np.zeros((cells, cells), dtype=np.int8), 0.0, header)
+            self._send(np.zeros((cells, cells), dtype=np.int8), Ground(frame), now_ns)
             self._drawn_at = None
 
-    def _send(self, cells: np.ndarray, level: float, header: Header) -> None:
-        grid = to_grid(cells, self._corner, level, self._node.settings[ObstacleSettings], header)
+    def _send(self, cells: np.ndarray, ground: Ground, stamp_ns: int) -> None:
+        grid = to_grid(cells, self._corner, self._node.settings[ObstacleSettings], ground, stamp_ns)
         for publisher in self._publishers:
             publisher.publish(grid)

@@ -40,6 +40,7 @@ class Ensemble:
         self._made_at = np.zeros(self.pool.capacity)
         self.generations = np.full(self.pool.capacity, upgrades)
         self._reviewed_at = 0.0
+        self._synced: Snapshot | None = None
         if method.contexts and self.pool.capacity > 1:
             self.pool.copy_master(PRETRAINED)
         self.shares = self._weigh()  # of each member, in the pool's forecast
@@ -83,7 +84,9 @@ class Ensemble:
         return slot
 
     def sync_master(self, snapshot: Snapshot) -> None:
-        self.pool.sync_master(snapshot.weights)
+        if snapshot is not self._synced:
+            self._synced = snapshot
+            self.pool.sync_master(snapshot.weights)
         if self.generations[MASTER] != snapshot.generation:
             self.generations[MASTER] = snapshot.generation
             self.shares = self._weigh()
@@ -103,7 +106,7 @@ class Ensemble:
         size, members = min(len(learned["ranks"]), self.pool.capacity), within(learned, "members")
         for name, stacked in self.pool.weights.items():
             stacked[:size] = members[name][:size]
-        self.pool.size = max(self.pool.size, size)
+        self.pool.size, self._synced = max(self.pool.size, size), None
         self._made_at[:size] = self._last_used[:size] = learned["ranks"][:size].numpy() - 1000
         self.generations[:size] = learned["generations"][:size].numpy()
         self.shares = np.zeros(self.pool.size)

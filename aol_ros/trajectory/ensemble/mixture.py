@@ -36,14 +36,16 @@ class Mixture:
 
     def __call__(self, windows: np.ndarray, lines: np.ndarray, kinds: np.ndarray) -> Answer:
         outputs = ask_both_ways(self._ask, windows, self._pool.space.aids)
-        pretrained, learned = offsets_of(outputs[:1])[0], offsets_of(outputs[-1:])[0]
+        pretrained, learned = offsets_of(outputs)[[0, -1]]
         weights = self._weights[:, kinds, None]
         offsets = line_forecasts((weights[:LINES] * lines).sum(axis=0), learned.shape[1])
         offsets += weights[PRETRAINED_EXPERT, :, None] * pretrained
         offsets += weights[POOL_EXPERT, :, None] * learned
         if outputs.ndim == 1 + learned.ndim:
             return Answer(offsets, pretrained, None)
-        futures = outputs[0] + self._futures_share[kinds] * (outputs[-1] - outputs[0])
+        futures = outputs[0]
+        if len(outputs) > 1:
+            futures = futures + self._futures_share[kinds] * (outputs[1] - futures)
         if futures.shape[1] > 1:  # the modes depart from the single forecast that is published
             futures[..., OFFSET] += (offsets - futures[:, SINGLE, :, OFFSET])[:, None]
         return Answer(offsets, pretrained, futures)

@@ -56,10 +56,9 @@ class Pool:
 
     def offsets(self, windows: np.ndarray) -> np.ndarray:
         """(size, n, horizon, dims) the single forecast of every member."""
-        if len(windows) and (forward_all := getattr(self._network, "forward_all", None)):
-            with torch.inference_mode():
-                outputs = forward_all(self._in_use(self.weights), torch.from_numpy(windows))
-            return offsets_of(bounded(outputs.numpy()))
+        if len(windows) and (offsets_all := getattr(self._network, "offsets_all_numpy", None)):
+            with np.errstate(all="ignore"):
+                return bounded(offsets_all(self._in_use(self._arrays), windows))
         return offsets_of(self.outputs(windows))
 
     def outputs(self, windows: np.ndarray) -> np.ndarray:
@@ -80,7 +79,7 @@ class Pool:
         def ask(weights: Weights) -> Tensor:
             return functional_call(self._network, weights, (windows,))
 
-        if len(self._shape) == 2 and (forward_all := getattr(self._network, "forward_all", None)):
+        if forward_all := getattr(self._network, "forward_all", None):
             return forward_all(self._in_use(self.weights), windows)
         if self.size > 1 and getattr(self._network, "batchable", False):
             return vmap(ask)(self._in_use(self.weights))

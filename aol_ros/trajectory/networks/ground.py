@@ -50,7 +50,9 @@ class GroundNetwork(nn.Module):
             return offsets
         return decode_futures(self.futures(features), offsets, heading, unit)
 
-    def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
+    def offsets_all_numpy(
+        self, weights: Mapping[str, np.ndarray], windows: np.ndarray
+    ) -> np.ndarray:
         features, heading, unit = encode(windows)
         return decode(self.layers.forward_all(weights, "layers", features), heading, unit)
 

@@ -41,7 +41,10 @@ class MotionNetwork(nn.Module):
             return offsets
         return decode_futures(self.futures(features), offsets, unit)
 
-    def forward_all(self, weights: Mapping[str, Tensor], windows: Tensor) -> Tensor:
+    def offsets_all_numpy(
+        self, weights: Mapping[str, np.ndarray], windows: np.ndarray
+    ) -> np.ndarray:
+        """Without the covariances, which scoring a member does not need."""
         features, unit = encode(windows)
         return decode(self.layers.forward_all(weights, "layers", features), unit)
 

@@ -30,7 +30,8 @@ class Perceptron(nn.Sequential):
 def _silu(values: Array) -> Array:
     if isinstance(values, Tensor):
         return nn.functional.silu(values)
-    divisors = np.exp(-values)
+    divisors = np.negative(values)
+    np.exp(divisors, out=divisors)
     divisors += 1
     return np.divide(values, divisors, out=divisors)
 
@@ -40,4 +41,6 @@ def linear_all(weights: Mapping[str, Array], layer: str, inputs: Array) -> Array
     matrices, biases = weights[f"{layer}.weight"], weights[f"{layer}.bias"][:, None]
     if isinstance(inputs, Tensor):
         return torch.baddbmm(biases, inputs.expand(len(matrices), -1, -1), matrices.mT)
-    return inputs @ matrices.swapaxes(1, 2) + biases
+    outputs = inputs @ matrices.swapaxes(1, 2)
+    outputs += biases
+    return outputs

@@ -26,7 +26,7 @@ class CameraMotionNode:
         self._skipped = self._unmeasured = 0
         self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
         self._worker = Worker(node, "Estimation", self._measure)
-        self._source = PeopleSubscriber(node, self._on_people)
+        self._source = PeopleSubscriber(node, self._on_people, on_demand=True)
         self._images = ImageSubscriber(node, self._on_image)
         node.add_diagnostics(self._diagnose)
 
@@ -34,6 +34,7 @@ class CameraMotionNode:
         self._people = people
 
     def _on_image(self, image: ImageMessage) -> None:
+        self._source.catch_up()
         self._skipped += len(self._latest)
         self._latest.append(image)
         self._worker.wake()

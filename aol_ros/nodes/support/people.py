@@ -31,12 +31,16 @@ class PeopleSubscriber:
         node: ManagedNode,
         callback: Callable[[Detections], None],
         wanted: Callable[[], bool] = lambda: True,
+        on_demand: bool = False,
     ) -> None:
+        """`on_demand` is as for a Subscriber, and applies to `people`."""
         self._callback, settings = callback, node.settings
         self._pipeline = pipeline = Pipeline(detector=settings[DetectorSettings])
         self.image_size: ImageSize | None = None
         self._stamp_ns, self._answered_at = 0, -PATIENCE_S
-        Subscriber(node, PEOPLE, "people", self._on_people, wanted=wanted)
+        self._people = Subscriber(
+            node, PEOPLE, "people", self._on_people, wanted=wanted, on_demand=on_demand
+        )
         Subscriber(
             node,
             DETECTIONS,
@@ -50,6 +54,9 @@ class PeopleSubscriber:
             lambda: pipeline.perception.apply_settings(settings[DetectorSettings], GroundSettings())
         )
         node.add_diagnostics(NoticeCheck(node, pipeline, ignored=[Notice.UNCALIBRATED]))
+
+    def catch_up(self) -> None:
+        self._people.catch_up()
 
     @property
     def _unanswered(self) -> bool:

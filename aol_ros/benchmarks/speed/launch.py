@@ -80,7 +80,8 @@ def launch() -> Iterator[Timing]:
         after = _cpu_seconds(processes)
         shares = {name: 100 * (after[name] - before[name]) / MEASURED_S for name in processes}
         for name, process in processes.items():
-            remark = f"{process.memory_info().rss / 1e6:.0f} MB"
+            failures = harness.health[name]["failures"]
+            remark = f"{process.memory_info().rss / 1e6:.0f} MB, {failures} failures"
             yield Timing(f"launch: {name} / limit", shares[name], LIMIT_PERCENT, "%", remark)
         yield Timing("launch: all nodes / limit", sum(shares.values()), LIMIT_PERCENT, "%")
         yield from _work_done(load.received)

@@ -14,7 +14,14 @@ from torch import nn
 from aol_ros.cli.main import main
 from aol_ros.evaluation.scoring import GroundTruth
 from aol_ros.evaluation.tuning import tuner
-from aol_ros.evaluation.tuning.excerpts import GAP_S, STRETCH_S, Excerpt, excerpt_of, split
+from aol_ros.evaluation.tuning.excerpts import (
+    GAP_S,
+    STRETCH_S,
+    Excerpt,
+    excerpt_of,
+    other_splits,
+    split,
+)
 from aol_ros.evaluation.tuning.held_out import Figures, HeldOut
 from aol_ros.evaluation.tuning.tuner import Gain, Scores, gains_of, objections
 from aol_ros.people.positions import Positions
@@ -126,28 +133,28 @@ def test_rows_in_metres_tune_the_futures_too(train, tmp_path):
 
 
 class Linear(nn.Module):
-    """Starts out forecasting that everyone stands still."""
+    """Starts out forecasting that everyone turns back."""
 
     batchable = True
 
     def __init__(self):
         super().__init__()
-        self.shares = nn.Parameter(torch.zeros(15, 15))
+        self.shares = nn.Parameter(torch.full((15, 15), -0.05))
 
     def forward(self, windows):
         return (5 * self.shares @ windows[..., :4].diff(dim=1)).cumsum(dim=1)
 
 
 def test_a_users_untrained_network_is_trained_from_the_start(train, tmp_path):
-    write_swings(tmp_path / "tracks.txt")
+    write_swings(tmp_path / "tracks.txt", swings=lambda frame: False)
     status, out, err = train(
         "tracks.txt", *CAMERA, "--network", "test_tuning:Linear", "--steps", 150
     )
     assert status == 0, out + err
-    for title in ("Error over the line's", "People running"):
+    for title in ("Error over the line's", "People walking"):
         before, after, *_ = row_of(title, out)
-        assert after < 0.9 * before
-    assert load_network("test_tuning:Linear", "mine").shares.any()
+        assert after < 0.9 * before, out
+    assert load_network("test_tuning:Linear", "mine").shares.max() > 0
 
 
 def test_min_confidence_decides_what_is_learned_from_and_scored(train, tmp_path, monkeypatch):
@@ -205,6 +212,31 @@ def test_the_last_third_of_the_sightings_is_held_out_after_a_gap():
     assert late.frames[0].time == pytest.approx(20, abs=0.5)
     assert late.frames[0].time - early.frames[-1].time >= GAP_S
     assert late.frames[-1].time < 34
+
+
+def test_each_fold_keeps_a_gap_around_what_it_holds_out():
+    first = split([Excerpt("one", list(moments(30, fps=10)))])
+    starts = []
+    for trained, (held,) in (first, *other_splits(*first)):
+        times = np.array([frame.time for each in trained for frame in each.frames])
+        starts.append(held.frames[0].time)
+        assert len(times) > 180
+        assert all(abs(times - frame.time).min() >= GAP_S - 1e-6 for frame in held.frames)
+    assert starts == pytest.approx([20, 0, 10], abs=0.5)
+
+
+def test_a_gain_on_too_few_people_is_cross_validated_on_the_rest(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(HeldOut, "figures", lambda *_: Figures(1, 0.9, 1, None, None))
+    monkeypatch.setattr(tuner, "LEAST_GAIN_OF_FEW", 1)
+    rows = (
+        (t + 1, person + 10 * (t // 40), x, 190, 40, 100, 1)
+        for t in range(120)
+        for person, (x, *_) in enumerate(swaying(t / 10).boxes)
+    )
+    write_rows(tmp_path / "tracks.txt", rows)
+    status, out, err = train("tracks.txt", *CAMERA, "--steps", 10)
+    assert status == 0, err
+    assert re.search(r"of 4 people:.*Cross-validated on 12 people", out, re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -276,5 +308,5 @@ NEW = OLD._replace(error=0.8)
 )
 def test_a_gain_is_not_bought_with_anything_else(change, expected):
     before, after = Scores(OLD, OLD, np.ones(4)), Scores(NEW, NEW, np.ones(4))._replace(**change)
-    found = list(objections(Gain(0.1, 0.05, 20), before, after))
+    found = list(objections(Gain(0.1, 0.05, 20), before, after, pretrained=True))
     assert [expected in each for each in found] == [True] * bool(expected)

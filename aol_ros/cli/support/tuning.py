@@ -14,8 +14,9 @@ ROWS = {
 
 def print_trial(trial: Trial) -> None:
     before, after, gain = trial.before, trial.after, trial.gain
+    people = len(set(trial.held_out.keys))
     print(f"Trained on {trial.samples} samples; the weights of step {trial.step} did best.")
-    print(f"Held out {len(trial.held_out)} samples of {gain.people} people:")
+    print(f"Held out {len(trial.held_out)} samples of {people} people:")
     for part in trial.held_out.parts:
         name, frames, _ = part.excerpt
         print(f"  {name}, frames {frames[0].number} to {frames[-1].number}")
@@ -30,8 +31,9 @@ def print_trial(trial: Trial) -> None:
     for pace, old, new in zip(PACES, before.others, after.others, strict=True):
         print(f"{f'People {pace}':32} {old:8.3f} {new:8.3f}")
     change = after.frozen.error / before.frozen.error - 1
+    print(f"\nWith learning off, the held-out error changes by {change:+.1%}.")
+    if trial.cross_validated:
+        print(f"Cross-validated on {gain.people} people, it changes by {-gain.value:+.1%}.")
     print(
-        f"\nWith learning off, the error changes by {change:+.1%};"
-        f" at worst by {-gain.least:+.1%}, with {CONFIDENCE:.0%} confidence.",
-        flush=True,
+        f"With {CONFIDENCE:.0%} confidence, the change is {-gain.least:+.1%} or lower.", flush=True
     )

@@ -36,6 +36,9 @@ class Excerpt(NamedTuple):
         return np.concatenate([np.empty(0), *map(_scores_in, self.frames)])
 
 
+Split = tuple[list[Excerpt], list[Excerpt]]  # to train on, and to hold out
+
+
 def excerpt_of(name: str, frames: Iterable[Tracked], most_load: float) -> Excerpt:
     """All of a short recording, or evenly spaced stretches of a long one. It is read once."""
     stretches: list[list[Tracked]] = []
@@ -60,8 +63,8 @@ def excerpt_of(name: str, frames: Iterable[Tracked], most_load: float) -> Excerp
     return Excerpt(name, kept, occupied - sum(_people_in(frame) > 0 for frame in kept))
 
 
-def split(excerpts: Sequence[Excerpt]) -> tuple[list[Excerpt], list[Excerpt]]:
-    """Those to train on, and those to hold out: the last recordings, or the end of each.
+def split(excerpts: Sequence[Excerpt]) -> Split:
+    """Holds out the last recordings, or else the end of each.
 
     Tracks begin anew in each, so no window or outcome reaches from one into another.
     """
@@ -71,20 +74,30 @@ def split(excerpts: Sequence[Excerpt]) -> tuple[list[Excerpt], list[Excerpt]]:
     if len(excerpts) >= SEVERAL and WHOLE_SHARES[0] <= shares[first] <= WHOLE_SHARES[1]:
         trained, held = list(excerpts[:first]), list(excerpts[first:])
     else:
-        parts = [_cut(each) for each in excerpts if each.frames]
-        trained, held = [early for early, _ in parts], [late for _, late in parts]
-    held = [each for each in held if each.frames]
-    return trained, [excerpt_of(e.name, e.frames, MOST_HELD_OUT_LOAD / len(held)) for e in held]
+        trained, held = _cut(excerpts, 1 - HELD_OUT_SHARE)
+    return trained, _thinned(held)
 
 
-def _cut(excerpt: Excerpt) -> tuple[Excerpt, Excerpt]:
+def other_splits(trained: list[Excerpt], held: list[Excerpt]) -> list[Split]:
+    """The folds of a cross-validation: each half of what was trained on is held out in turn."""
+    early, late = _cut(trained, 1 / 2)
+    return [(late + held, _thinned(early)), (early + held, _thinned(late))]
+
+
+def _cut(excerpts: Sequence[Excerpt], share: float) -> Split:
     """By the sightings and not by the time, for people may pass in only a part of it."""
-    name, frames, counts = excerpt.name, excerpt.frames, excerpt.sightings.cumsum()
-    end = frames[counts.searchsorted((1 - HELD_OUT_SHARE) * counts[-1])].time
-    return (
-        Excerpt(name, [frame for frame in frames if frame.time <= end - GAP_S]),
-        Excerpt(name, [frame for frame in frames if frame.time >= end]),
-    )
+    early, late = [], []
+    for excerpt in excerpts:
+        name, frames, counts = excerpt.name, excerpt.frames, excerpt.sightings.cumsum()
+        if frames:
+            end = frames[counts.searchsorted(share * counts[-1])].time
+            early.append(Excerpt(name, [frame for frame in frames if frame.time <= end - GAP_S]))
+            late.append(Excerpt(name, [frame for frame in frames if frame.time >= end]))
+    return early, late
+
+
+def _thinned(held: Sequence[Excerpt]) -> list[Excerpt]:
+    return [excerpt_of(each.name, each.frames, MOST_HELD_OUT_LOAD / len(held)) for each in held]
 
 
 def _people_in(frame: Tracked) -> int:

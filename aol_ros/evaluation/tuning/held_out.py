@@ -28,6 +28,7 @@ from aol_ros.trajectory.space import Space
 
 MOST_SAMPLES = 6000  # neighbours in time tell little more
 AT_ONCE = 512
+RESOLUTION = 1e-4  # in the windows' units; keeps ratios readable where the line is exact
 WILDEST_NLL = 15.0  # nats; without a limit, one id switch would decide
 
 
@@ -76,8 +77,10 @@ class HeldOut:
         self._steps = Protocol.of(space).steps
         found = (_part(each, space, settings, MOST_SAMPLES // len(excerpts)) for each in excerpts)
         self.parts = [part for part in found if part]
-        self.people = numbered((n, name) for n, part in enumerate(self.parts) for name in part.ids)
-        self._line_error = max(1e-9, sum(float(part.line_errors.sum()) for part in self.parts))
+        self.keys = [(part.excerpt.name, name) for part in self.parts for name in part.ids]
+        self.people = numbered(self.keys)
+        line_error = sum(float(part.line_errors.sum()) for part in self.parts)
+        self._line_error = max(line_error, RESOLUTION * len(self))
 
     def __len__(self) -> int:
         return len(self.people)

@@ -10,7 +10,7 @@ from torch import nn
 from aol_ros.common.devices import choose_device
 from aol_ros.evaluation import intervals
 from aol_ros.evaluation.tracks import numbered
-from aol_ros.evaluation.tuning.excerpts import Excerpt, split
+from aol_ros.evaluation.tuning.excerpts import Excerpt, Split, other_splits, split
 from aol_ros.evaluation.tuning.held_out import Figures, HeldOut, Protocol
 from aol_ros.evaluation.tuning.others import PACES, Others
 from aol_ros.evaluation.tuning.training import OWN, Checkpoint, adapted, moved, trained_anew
@@ -27,7 +27,7 @@ UNTRAINED_ERROR = 1.25  # for simulated people of any pace, over constant veloci
 # Of the way from the old weights to the trained. What suits one minute may not suit the next, and
 # the held-out part cannot show that. Half the way keeps most of the gain and little of that risk.
 CAUTIOUS_SHARE, BOLD_SHARE = 0.5, 0.75
-RETREATS = (0.8 ** np.arange(12)).tolist()
+RETREATS = 0.8 ** np.arange(12)
 
 LEAST_PEOPLE = 3
 CONFIDENCE, DRAWS = 0.95, 4000
@@ -45,7 +45,7 @@ class Scores(NamedTuple):
 
 
 class Gain(NamedTuple):
-    """The share of the held-out error that is saved, with learning off."""
+    """The share of the error that is saved with learning off, on people who were held out."""
 
     value: float
     least: float  # with CONFIDENCE
@@ -72,6 +72,7 @@ class Trial:
     samples: int  # that were trained on
     step: int
     gain: Gain
+    cross_validated: bool  # the gain is of all the folds
     before: Scores
     after: Scores
 
@@ -89,52 +90,86 @@ def tune(
     steps: int = 0,
 ) -> Tuning:
     """In at most so many `steps`; 0 chooses them. `start` stays as it is."""
-    space, rng = space_of(start), np.random.default_rng(settings.seed)
+    space = space_of(start)
     # Set a later part aside.
     trained, held = split(excerpts)
-    own, held_out = _samples(trained, space, settings, rng), HeldOut(held, space, settings)
+    own, held_out = _samples(trained, space, settings), HeldOut(held, space, settings)
     if lack := _lack(own, held_out, space):
         return Tuning(None, [lack])
     # Train on the rest and on simulated people, for as long as that part gains.
-    simulated, unseen = simulated_samples(space, settings, show)
-    others = Others(unseen, space)
-    known = others.errors(start)
-    pretrained = known.max() < UNTRAINED_ERROR
-    train, share = (adapted, CAUTIOUS_SHARE) if pretrained else (trained_anew, 1.0)
-    enough = 1 + MOST_EPOCHS * len(own) // OWN if pretrained else MOST_STEPS
-    steps = steps or min(enough, MOST_STEPS)
-    training = train(start, own, simulated, steps, rng, choose_device(settings.device))
-    checkpoints = filter(None, (next(training) for _ in show(range(steps), "Training", "step")))
-
-    def candidate(checkpoint: Checkpoint, share: float) -> Candidate:
-        """So far toward the checkpoint, or less far if that would forget someone."""
-        for retreat in RETREATS if pretrained else [1.0]:
-            network = moved(start, checkpoint[1], share * retreat)
-            if (others.errors(network) / known - 1).max() <= MOST_FORGETTING:
-                break
-        return Candidate(checkpoint, network, held_out.errors(network))
-
-    candidates = _until_no_better(candidate(each, share) for each in checkpoints)
-    # Take the best that is surely better. Go further only on ample evidence.
-    errors = np.array([each.errors for each in candidates])
-    best, gain = max(
-        zip(candidates, gains_of(held_out.errors(start), errors, held_out.people), strict=True),
-        key=lambda pair: (pair[1].is_sure, pair[1].value),
-    )
-    if pretrained:
-        bold = candidate(best.checkpoint, BOLD_SHARE)
+    tuner = Tuner(start, settings, show)
+    checkpoints = tuner.checkpoints(own, steps or tuner.steps_for(own))
+    candidates = _until_no_better(tuner.candidate(each, held_out) for each in checkpoints)
+    # Take the best that is surely better.
+    errors = np.array([held_out.errors(start), *(each.errors for each in candidates)])
+    gains = gains_of(errors[0], errors[1:], held_out.people)
+    index = max(range(len(gains)), key=lambda each: (gains[each].is_sure, gains[each].value))
+    best, gain = candidates[index], gains[index]
+    if gain.is_sure:
+        # Go further only on ample evidence.
+        bold = tuner.candidate(best.checkpoint, held_out, BOLD_SHARE)
         best = bold if _surely_less(bold, best, held_out, space) else best
+    if folded := not gain.is_sure and gain.value >= LEAST_GAIN:
+        # It is better, but on few people. See whether the same training also helps the rest.
+        folds = other_splits(trained, held)
+        errors, keys = tuner.cross_validate(folds, best.checkpoint[0], errors, held_out.keys)
+        gain = gains_of(errors[0], errors[1:], numbered(keys))[index]
     # Judge it by what the whole forecaster then publishes.
     before, after = (
         Scores(
             held_out.figures(each, replace(settings, frozen=True), show),
             held_out.figures(each, replace(settings, frozen=False), show),
-            others.errors(each),
+            tuner.others.errors(each),
         )
         for each in (start, best.network)
     )
-    trial = Trial(best.network, held_out, len(own), best.checkpoint[0], gain, before, after)
-    return Tuning(trial, list(objections(gain, before, after)))
+    trial = Trial(best.network, held_out, len(own), best.checkpoint[0], gain, folded, before, after)
+    return Tuning(trial, list(objections(gain, before, after, tuner.pretrained)))
+
+
+class Tuner:
+    """Makes candidates from one starting network."""
+
+    def __init__(self, start: nn.Module, settings: ForecasterSettings, show: Show) -> None:
+        self._start, self._settings, self._show = start, settings, show
+        self._space, self._rng = space_of(start), np.random.default_rng(settings.seed)
+        self._simulated, unseen = simulated_samples(self._space, settings, show)
+        self.others = Others(unseen, self._space)
+        self._known = self.others.errors(start)
+        self.pretrained = self._known.max() < UNTRAINED_ERROR
+
+    def steps_for(self, own: Samples) -> int:
+        enough = 1 + MOST_EPOCHS * len(own) // OWN
+        return min(enough, MOST_STEPS) if self.pretrained else MOST_STEPS
+
+    def checkpoints(self, own: Samples, steps: int) -> Iterator[Checkpoint]:
+        train, device = adapted if self.pretrained else trained_anew, self._settings.device
+        training = train(self._start, own, self._simulated, steps, self._rng, choose_device(device))
+        return filter(None, (next(training) for _ in self._show(range(steps), "Training", "step")))
+
+    def candidate(
+        self, checkpoint: Checkpoint, held_out: HeldOut, share: float = CAUTIOUS_SHARE
+    ) -> Candidate:
+        """So far toward the checkpoint, or less far if that would forget someone."""
+        for each in (share * RETREATS).tolist() if self.pretrained else [1.0]:
+            network = moved(self._start, checkpoint[1], each)
+            if (self.others.errors(network) / self._known - 1).max() <= MOST_FORGETTING:
+                break
+        return Candidate(checkpoint, network, held_out.errors(network))
+
+    def cross_validate(
+        self, folds: Sequence[Split], steps: int, errors: np.ndarray, keys: list[tuple[str, str]]
+    ) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """Adds the folds' samples to the `errors` of the start and of each candidate."""
+        space, settings = self._space, self._settings
+        for trained, held in folds:
+            own, held_out = _samples(trained, space, settings), HeldOut(held, space, settings)
+            if len(own) and len(held_out):
+                *_, last = self.checkpoints(own, steps)
+                after = [self.candidate(last, held_out).errors] * (len(errors) - 1)
+                errors = np.hstack([errors, np.array([held_out.errors(self._start), *after])])
+                keys = keys + held_out.keys
+        return errors, keys
 
 
 def gains_of(before: np.ndarray, candidates: np.ndarray, people: np.ndarray) -> list[Gain]:
@@ -156,7 +191,7 @@ def gains_of(before: np.ndarray, candidates: np.ndarray, people: np.ndarray) -> 
     return [Gain(*each, count) for each in zip((1 - ratios).tolist(), least.tolist(), strict=True)]
 
 
-def objections(gain: Gain, before: Scores, after: Scores) -> Iterator[str]:
+def objections(gain: Gain, before: Scores, after: Scores, pretrained: bool) -> Iterator[str]:
     """Written so that a figure that is not a number is an objection."""
     if not gain.value >= LEAST_GAIN:
         yield "the tuned weights are no better"
@@ -165,7 +200,9 @@ def objections(gain: Gain, before: Scores, after: Scores) -> Iterator[str]:
         yield f"a gain of {gain.value:.1%} on {gain.people} people may be chance, so record more"
     if not after.learning.error <= before.learning.error:
         yield "with learning on, the tuned weights are no better"
-    if not (losses := after.others / before.others - 1).max() <= MOST_FORGETTING:
+    # An untrained network may suit those who stand by chance. The line is all that it must keep.
+    known = before.others if pretrained else before.others.clip(min=1)
+    if not (losses := after.others / known - 1).max() <= MOST_FORGETTING:
         yield f"the error for {PACES[losses.argmax()]} people would grow by {losses.max():.0%}"
     pairs = (before.frozen, after.frozen), (before.learning, after.learning)
     if not all(_is_as_honest(old, new) for old, new in pairs):
@@ -186,13 +223,8 @@ def _has_futures_as_good(old: Figures, new: Figures) -> bool:
     return new.closest <= old.closest * (1 + CLOSEST_SLACK) and new.nll <= old.nll + NLL_SLACK
 
 
-def _samples(
-    excerpts: Sequence[Excerpt],
-    space: Space,
-    settings: ForecasterSettings,
-    rng: np.random.Generator,
-) -> Samples:
-    found = [Samples.blank(space)]
+def _samples(excerpts: Sequence[Excerpt], space: Space, settings: ForecasterSettings) -> Samples:
+    found, rng = [Samples.blank(space)], np.random.default_rng(settings.seed)
     for samples in (harvest(each.frames, space, settings) for each in excerpts):
         found.append(samples[rng.permutation(len(samples))[: MOST_SAMPLES // len(excerpts)]])
     return Samples.join(found)

@@ -151,7 +151,7 @@ def _pretrain(options: Namespace, settings: TrainingSettings) -> None:
     of_tuning = "weights", *OF_RECORDINGS, *OF_SAMPLES
     unused = *of_tuning, *names_of(DetectorSettings), *names_of(GroundSettings)
     refuse_unused(options, unused, "without INPUT")
-    data_rng, rng = np.random.default_rng(settings.seed).spawn(2)
+    data_rng, rng = map(np.random.default_rng, np.random.SeedSequence(settings.seed).spawn(2))
     network = build_network(settings.network)
     if isinstance(space_of(network), GroundSpace):
         refuse_unused(options, ["variants"], "for a network in metres")

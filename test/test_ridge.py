@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aol_ros.action.ridge import RidgeClassifier, SampleWeighting
+from aol_ros.action.ridge import RidgeClassifier, SampleWeighting, _held_out
 from aol_ros.action.types import BACKGROUND, Clip, Part
 
 seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
@@ -103,6 +103,16 @@ def test_an_action_is_sampled_most_where_it_will_be_judged_and_background_evenly
     assert weights[1] / weights[0] == pytest.approx((0.05 + np.exp(-1)) / (0.05 + np.exp(-2)))
     counts, weights = WEIGHTING.moments(replace(clip, label=BACKGROUND))
     assert (counts.tolist(), weights.tolist()) == ([1, *range(20, 141, 20)], [0.25] * 8)
+
+
+@pytest.mark.parametrize("length", [3, 40], ids=["more_rows", "more_features"])
+def test_held_out_predictions_are_those_of_a_fit_without_the_group(length):
+    rng = np.random.default_rng(0)
+    x, y, groups = rng.normal(size=(20, length)), rng.normal(size=(20, 2)), rng.integers(5, size=20)
+    found = _held_out(torch.tensor(x), torch.tensor(y), groups).numpy()
+    for own in groups == np.unique(groups)[:, None]:
+        weights = np.linalg.solve(x[~own].T @ x[~own] + np.eye(length), x[~own].T @ y[~own])
+        assert found[own] == pytest.approx(x[own] @ weights)
 
 
 def test_held_out_scores_do_not_use_a_clips_own_label_or_its_groups():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.linalg import cholesky, get_lapack_funcs
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
@@ -91,16 +92,13 @@ class RidgeClassifier(nn.Module):
     ) -> Iterator[np.ndarray]:
         """For each weighting, each clip's scores at `observe`, from a fit without its group.
 
-        One inverse gives them all exactly, so no group needs a fit of its own.
+        One fit gives them all exactly, so no group needs a fit of its own.
         """
-        centred, groups = self._centre(clips), np.array([clip.group for clip in clips])
+        centred = self._centre(clips)
+        groups = np.unique([clip.group for clip in clips], return_inverse=True)[1]
         for weighting in weightings:
             problem = self._pose(clips, centred, weighting)
-            inverse = torch.cholesky_inverse(_factor(problem.rows @ problem.rows.T))
-            duals, fitted = inverse @ problem.targets, problem.targets.clone()
-            for group in set(groups):
-                own = np.flatnonzero(groups[problem.owners] == group)
-                fitted[own] -= torch.linalg.solve(inverse[np.ix_(own, own)], duals[own])
+            fitted = _held_out(problem.rows, problem.targets, groups[problem.owners])
             observed = np.array([clip.seen(weighting.observe) for clip in clips])[problem.owners]
             # A background clip may have no sample just there, so take each clip's nearest.
             order = np.lexsort((np.abs(problem.counts - observed), problem.owners))
@@ -172,10 +170,41 @@ def _balance(clips: Sequence[Clip]) -> Tensor:
 def _solve(x: Tensor, y: Tensor) -> Tensor:
     """The w that minimises |x w - y|^2 + RIDGE |w|^2."""
     if len(x) < x.shape[1]:  # then the dual problem is the smaller one
-        return x.T @ torch.cholesky_solve(y, _factor(x @ x.T))
-    return torch.cholesky_solve(x.T @ y, _factor(x.T @ x))
+        m = _whitening(x)
+        return x.T @ (m.T @ (m @ y))
+    m = _whitening(x.T)
+    return m.T @ (m @ (x.T @ y))
 
 
-def _factor(gram: Tensor) -> Tensor:
-    gram.diagonal().add_(RIDGE)
-    return torch.linalg.cholesky(gram)
+def _held_out(x: Tensor, y: Tensor, groups: np.ndarray) -> Tensor:
+    """Each row's prediction by the fit without its group.
+
+    A group's errors without it are its errors with it, divided by its block of I - H, where H is
+    the matrix that maps targets to predictions.
+    """
+    order = np.argsort(groups, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    if len(x) < x.shape[1]:  # I - H is z z^T
+        z = _whitening(x).T.mul_(RIDGE**0.5)
+        errors, blocks = z @ (z.T @ y), (z[own] @ z[own].T for own in members)
+    else:  # H is z z^T, and the cost is in proportion to the rows
+        z = x @ _whitening(x.T).T
+        errors = y - z @ (z.T @ y)
+        blocks = (torch.eye(len(own)) - z[own] @ z[own].T for own in members)
+    fitted = y.clone()
+    for own, block in zip(members, blocks, strict=True):
+        fitted[own] -= torch.linalg.solve(block, errors[own])
+    return fitted
+
+
+def _whitening(x: Tensor) -> Tensor:
+    """The triangular m for which m^T m is the inverse of x x^T + RIDGE I.
+
+    numpy sees the product's symmetry, and scipy the triangle, so each does half of torch's work.
+    """
+    rows = x.numpy()
+    gram = rows @ rows.T
+    gram[np.diag_indices(len(gram))] += RIDGE
+    factor = cholesky(gram.T, lower=True, overwrite_a=True)
+    inverse, _ = get_lapack_funcs("trtri", [factor])(factor, lower=True, overwrite_c=True)
+    return torch.from_numpy(inverse)

@@ -20,6 +20,7 @@ from aol_ros.messages.predictions import writer_of
 from aol_ros.messages.types import IMAGES
 from aol_ros.msg import Action, ActionArray, CameraMotion
 from aol_ros.nodes.settings import PARAMETERS
+from aol_ros.nodes.support.images import reuse_image_memory
 from aol_ros.recordings.shots import CAMERA
 
 PEOPLE, FPS = 10, 30
@@ -41,6 +42,7 @@ class LaunchLoad:
     """The camera, the detector and the planner."""
 
     def __init__(self, harness: Harness) -> None:
+        reuse_image_memory()  # this process shares the cores with the nodes
         self._harness, self._shots, self._pictures = harness, plaza(PEOPLE, FPS), _pictures()
         self._camera = harness.node.create_publisher(Image, "image", 5)
         self.received: dict[str, list[bytes]] = {topic: [] for topic in OUTPUTS}

@@ -12,6 +12,8 @@ from aol_ros.nodes.support.diagnostics import FaultCounter, Health
 from aol_ros.nodes.support.image_topics import ImageMessage, ImageTopics
 from aol_ros.nodes.support.lifecycle import ManagedNode
 
+LARGEST_REUSED_BYTES = 30_000_000  # glibc ignores a block of over 32 MiB
+
 
 class ImageSubscriber:
     def __init__(
@@ -21,6 +23,7 @@ class ImageSubscriber:
         wanted: Callable[[], bool] = lambda: True,
     ) -> None:
         cv2.setNumThreads(1)
+        reuse_image_memory()
         self._unreadable = FaultCounter()
         self._topics = ImageTopics(node, callback, wanted)
         node.add_diagnostics(self._diagnose)
@@ -40,6 +43,14 @@ class ImageSubscriber:
             health.warnings.append(self._unreadable.cause)
         if raw.silent and compressed.silent and (raw.overdue or compressed.overdue):
             health.warnings.append(f"No images on {raw} or {compressed}")
+
+
+def reuse_image_memory() -> None:
+    """glibc would hand each image's memory back to the kernel, and fault it in again for the next.
+
+    That can double a node's CPU. It keeps twice the largest block that was freed; see mallopt(3).
+    """
+    np.empty(LARGEST_REUSED_BYTES, dtype=np.uint8)
 
 
 def to_image_message(pixels: np.ndarray, header: Header) -> Image:

@@ -8,21 +8,13 @@ from itertools import cycle, islice
 from time import perf_counter
 
 import numpy as np
-import torch
-from safetensors.numpy import load_file
 
-from aol_ros.action.features.crops import cut, whole
-from aol_ros.action.features.inception import SIDE
-from aol_ros.action.features.inception_cpu import CpuInception
-from aol_ros.action.features.inception_gpu import TorchInception
 from aol_ros.action.features.sampling import PERIOD_S
-from aol_ros.action.features.weights import find_weights
 from aol_ros.action.model import ActionModel
 from aol_ros.action.pedestrians.cues import Cues
 from aol_ros.action.pedestrians.labeller import PedestrianLabeller
 from aol_ros.action.recipes import PAPER
 from aol_ros.action.recognizer import FrameHistory, Recognizer, Tuning
-from aol_ros.action.settings import ExtractorSettings
 from aol_ros.action.types import Clip
 from aol_ros.benchmarks.plaza import SIZE, plaza
 from aol_ros.benchmarks.speed.baselines import FullSizeMotion, PapersLoop
@@ -109,18 +101,6 @@ def scaling() -> Iterator[Timing]:
     for name, time, held in list(zip(sizes, times, memory, strict=True))[1:]:
         yield Timing(f"step, {name}", time, times[0])
         yield Timing(f"memory, {name}", held, memory[0], "MB")
-
-
-def inception(images: Sequence[np.ndarray]) -> Iterator[Timing]:
-    weights = load_file(find_weights(ExtractorSettings().inception))
-    ours, eager = CpuInception(weights, threads=1), TorchInception(weights, "cpu")
-    batch = np.array(
-        [cut(image, whole(image), SIDE)[..., ::-1] for image in images[:: len(images) // 8]]
-    )
-    found, exact = (torch.from_numpy(run(batch)[:, :2048]) for run in (ours, eager))
-    remark = f"cosine {torch.cosine_similarity(found, exact).min():.3f} at least"
-    times = side_by_side(lambda: ours(batch[:1]), lambda: eager(batch[:1]))
-    yield Timing("Inception / torch in fp32", times[0], times[1], remark=remark)
 
 
 def pedestrian_labels() -> Timing:

@@ -78,14 +78,14 @@
     review_period: 1.0
     # Time constant of the errors that weigh the members [s]; 0.1 to 600
     error_memory: 10.0
-    # Time between training rounds [s]; 0.01 to 60
+    # Least time between training rounds [s]; 0.01 to 60
     train_period: 0.1
     # Gradient steps in a training round; 1 to 100
     train_steps: 2
     # Samples in a gradient step; 2 to 4096
     batch_size: 128
     # Adam's step size; 1e-06 to 0.01
-    learning_rate: 0.0005
+    learning_rate: 0.001
     # Past samples kept for training; 100 to 1000000
     replay_size: 10000
     # Where the master trains; auto, cpu, cuda

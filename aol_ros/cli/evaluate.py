@@ -79,10 +79,6 @@ def _refuse_mistakes(options: Namespace) -> None:
         refuse_unused(options, names_of(GroundSettings), "without --ground")
     if options.json and options.json.resolve() == options.out.resolve():
         raise InputError(f"{options.json}: --json and --out need a file each")
-    places = [path.resolve() for path in options.inputs]
-    for path, place in zip(options.inputs, places, strict=True):
-        if places.count(place) > 1:
-            raise InputError(f"{path}: is given twice, which would count as more evidence")
 
 
 def _evaluate(

@@ -20,7 +20,7 @@ COMMANDS = {
     "play": "play a rosbag2 with /clock",
     "predict": "forecast a bag or MOT file offline, into a CSV file",
     "render": "draw a recording's forecasts and labels, as a video",
-    "evaluate": "report whether adaptation helped on your recordings",
+    "evaluate": "give a verdict on the forecasts of your recordings",
     "action": "label clips by what is starting to happen in them",
     "train": "train a forecasting network or an action model",
     "soak": "check that memory and error stay level over a long run",

@@ -14,6 +14,7 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
+    unlearned,
 )
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
@@ -69,7 +70,5 @@ def run(options: Namespace) -> None:
         notices = remarks(recording, pipeline, options.ground)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
-    if pipeline.forecasters[space].only_unsure and not settings.frozen:
-        notices.append("nothing was learned: every detection scores less than min_confidence")
-    print_remarks(path, notices)
+    print_remarks(path, notices + unlearned(pipeline, space))
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)

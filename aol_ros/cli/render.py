@@ -14,6 +14,7 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
+    unlearned,
 )
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
@@ -75,7 +76,6 @@ def run(options: Namespace) -> None:
         if not video.frames or (notices and not count):
             causes = "; ".join(notices) or "it has no frames"
             raise InputError(f"{path}: nothing could be forecast: {causes}")
-    if pipeline.forecasters["image" if has_boxes else "ground"].only_unsure and not settings.frozen:
-        notices.append("nothing was learned: every detection scores less than min_confidence")
+    notices += unlearned(pipeline, "image" if has_boxes else "ground")
     print_remarks(path, notices + pairing.remarks)
     print(f"Wrote {options.out}: {video.frames} frames of {montage.size}", file=sys.stderr)

@@ -1,6 +1,6 @@
 """Reads the messages of detectors: vision_msgs, yolo_msgs, zed_msgs and ultralytics_ros."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -11,7 +11,7 @@ from rosbags.typesys.store import Typestore
 
 from aol_ros.common.clock import stamp_ns
 from aol_ros.messages import zed
-from aol_ros.messages.cdr.reading import ColumnReader, Columns
+from aol_ros.messages.cdr.reading import ColumnReader, FieldColumns
 from aol_ros.messages.types import DETECTIONS, DETECTIONS_3D, ULTRALYTICS, YOLO, ZED
 from aol_ros.people.detections import Detections
 from aol_ros.trajectory.poses import COCO_JOINTS
@@ -57,9 +57,9 @@ def decoder_of(store: Typestore, kind: str) -> Callable[[Any], Any]:
 
 
 class DetectorMessage:
-    def __init__(self, kind: str, columns: Columns) -> None:
+    def __init__(self, kind: str, columns: FieldColumns) -> None:
         self.kind, self.header, prefix = kind, columns.header, FIELDS[kind][0]
-        self._each = Columns(
+        self._each = FieldColumns(
             {path[len(prefix) :]: x for path, x in columns.items() if path.startswith(prefix)}
         )
         # The camera's frame. Some detectors name it only in each detection.
@@ -108,6 +108,7 @@ class DetectorMessage:
         each = self._each
         if self.kind == ZED:
             return zed.with_points(each, self._nobody)
+        classes: Sequence[str]
         if self.kind == YOLO:
             named = zip(each["class_name"], each["class_id"], strict=True)
             scores, classes = each["score"], [name or str(number) for name, number in named]
@@ -118,10 +119,15 @@ class DetectorMessage:
                 spans = zip(ends, each["results"], strict=True)
                 best = [max(guesses[end - n : end], default=(np.inf, "")) for end, n in spans]
                 scores, classes = zip(*best, strict=True)
-        ids, frame = tuple(each["id"]), self.source
-        boxes, scores = np.ones((len(ids), 4)), np.array(scores, dtype=float)
-        names = tuple(classes)
-        return Detections(stamp_ns(self), ids, boxes, scores, None, names, None, frame, frame)
+        return Detections(
+            stamp_ns=stamp_ns(self),
+            ids=tuple(each["id"]),
+            boxes=np.ones((len(scores), 4)),
+            scores=np.array(scores, dtype=float),
+            classes=tuple(classes),
+            frame_id=self.source,
+            source=self.source,
+        )
 
     @cached_property
     def _points(self) -> Detections:

@@ -6,7 +6,7 @@ from aol_ros.action.pedestrians.cues import Cues
 from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.ground import SPREADS, Ground
-from aol_ros.messages.cdr.reading import ColumnReader, Columns
+from aol_ros.messages.cdr.reading import ColumnReader, FieldColumns
 from aol_ros.messages.cdr.writing import header_fields, stamp_fields
 from aol_ros.messages.predictions import writer_of
 from aol_ros.messages.types import PEOPLE, typestore
@@ -55,7 +55,7 @@ def people_reader() -> ColumnReader:
     return ColumnReader(typestore("aol_ros"), PEOPLE, paths)
 
 
-def to_boxes(message: Columns) -> Detections:
+def to_boxes(message: FieldColumns) -> Detections:
     """Those whom the detector found in the latest image, with their serials as `rows`."""
     ids, boxes = tuple(message["people.id"]), message.table("people.", BOX_FIELDS)
     serials = np.array(message["people.serial"], dtype=int)
@@ -63,7 +63,7 @@ def to_boxes(message: Columns) -> Detections:
     return everyone.select(np.array(message["people.in_image"], dtype=bool))
 
 
-def to_cues(message: Columns) -> Cues:
+def to_cues(message: FieldColumns) -> Cues:
     size = ImageSize(*message["image_width"], *message["image_height"])
     values = message.table("people.", ("in_image", *CUE_FIELDS))
     return Cues(
@@ -82,12 +82,12 @@ def to_cues(message: Columns) -> Cues:
     )
 
 
-def to_statures(message: Columns) -> dict[str, float]:
+def to_statures(message: FieldColumns) -> dict[str, float]:
     """How tall to draw each person whose height is known."""
     shares = {Posture.UPRIGHT: 1, Posture.LOWERED: 0.65, Posture.DOWN: 0.25}
     people = zip(*(message[f"people.{name}"] for name in ("id", "height", "posture")), strict=True)
     return {name: tall * shares[how] for name, tall, how in people if how in shares and tall > 0}
 
 
-def _image_stamp_ns(message: Columns) -> int:
+def _image_stamp_ns(message: FieldColumns) -> int:
     return message["image_stamp.sec"][0] * NS_PER_S + message["image_stamp.nanosec"][0]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aol_ros.messages.cdr.reading import Columns
+from aol_ros.messages.cdr.reading import FieldColumns
 from aol_ros.people.detections import UNTRUSTED_SCORE, Detections
 
 TRACKED, SEARCHING, TERMINATED = 1, 2, 3  # in state 0 an object is detected, but its id is not set
@@ -14,7 +14,7 @@ FIELDS = ["label", "label_id", "sublabel", "confidence", "position", "tracking_s
 FIELDS += ["skeleton_available", CORNERS]
 
 
-def with_points(objects: Columns, nobody: Detections) -> Detections:
+def with_points(objects: FieldColumns, nobody: Detections) -> Detections:
     """In the left camera's body frame: x ahead, y to the left and z up."""
     percents = np.array(objects["confidence"], dtype=float)
     names = objects["skeleton_available"], objects["label"], objects["sublabel"]
@@ -28,7 +28,7 @@ def with_points(objects: Columns, nobody: Detections) -> Detections:
     ).select(_detected(objects))
 
 
-def with_boxes(objects: Columns, found: Detections) -> Detections:
+def with_boxes(objects: FieldColumns, found: Detections) -> Detections:
     """`found` has their points."""
     detected = _detected(objects)
     pixels = np.array(objects[CORNERS], dtype=float).reshape(-1, 4, 2)[detected]
@@ -44,7 +44,7 @@ def with_boxes(objects: Columns, found: Detections) -> Detections:
     return found.select(~heads[detected])
 
 
-def _detected(objects: Columns) -> np.ndarray:
+def _detected(objects: FieldColumns) -> np.ndarray:
     """In the other states, the ZED only guesses where the object has got to."""
     return ~np.isin(objects["tracking_state"], (SEARCHING, TERMINATED))
 

@@ -51,6 +51,10 @@ def open_recordings(
         raise InputError(
             "--video belongs to one MOT file; turn several into bags with `aol convert`"
         )
+    places = [path.resolve() for path in options.inputs]
+    for path, place in zip(options.inputs, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(f"{path}: is given twice, which would count as more evidence")
     recordings = [_open(path, options, metres, labels, pictures) for path in options.inputs]
     refuse_unused_by_tracks(options, recordings)
     return recordings
@@ -76,6 +80,16 @@ def remarks(recording: Recording, pipeline: Pipeline, metres: bool = False) -> l
     if pipeline.notices[Notice.OTHER_CLASS]:
         found.append(f"classes seen, for --classes: {', '.join(sorted(pipeline.classes_seen))}")
     return found
+
+
+def unlearned(pipeline: Pipeline, space: str) -> list[str]:
+    """Why the forecaster of this space has learned nothing, if it should have."""
+    forecaster = pipeline.forecasters[space]
+    if forecaster.settings.frozen or not forecaster.only_unsure:
+        return []
+    if space == "ground" and pipeline.notices[Notice.NO_TF]:
+        return ["nothing was learned: that needs TF to the fixed frame"]
+    return ["nothing was learned: every detection scores less than min_confidence"]
 
 
 def print_remarks(path: Path, found: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """The before and after of tuning, as a table in the terminal."""
 
 from aol_ros.evaluation.tuning.others import PACES
-from aol_ros.evaluation.tuning.tuner import CONFIDENCE, Trial
+from aol_ros.evaluation.tuning.tuner import CONFIDENCE, TuningTrial
 
 ROWS = {
     "error": ("Error over the line's", ".3f"),
@@ -12,7 +12,7 @@ ROWS = {
 }
 
 
-def print_trial(trial: Trial) -> None:
+def print_trial(trial: TuningTrial) -> None:
     before, after, gain = trial.before, trial.after, trial.gain
     people = len(set(trial.held_out.keys))
     print(f"Trained on {trial.samples} samples; the weights of step {trial.step} did best.")

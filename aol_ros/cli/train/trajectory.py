@@ -95,10 +95,6 @@ def _tune(options: Namespace, settings: TrainingSettings) -> None:
     if options.data:
         raise InputError("give recordings to tune on, or --data to pretrain on, but not both")
     refuse_unused(options, ("streets", "variants"), "with INPUT; it is for pretraining")
-    places = [path.resolve() for path in options.inputs]
-    for path, place in zip(options.inputs, places, strict=True):
-        if places.count(place) > 1:
-            raise InputError(f"{path}: is given twice, so it could not be held out")
     start = load_network(settings.network, settings.weights)
     if settings.network in BUILT_IN and getattr(start, "futures", True) is None:
         raise InputError(f"{settings.weights}: is from release 0.1; tune without --weights")

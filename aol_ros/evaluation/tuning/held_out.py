@@ -56,7 +56,7 @@ class Figures(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class HeldOutPart:
     """The samples of one excerpt, in the order of their frames."""
 
     excerpt: Excerpt
@@ -131,7 +131,7 @@ def errors_of(
 
 
 def _with_samples(
-    part: Part, answers: Iterator[tuple[Tracked, Forecasts]]
+    part: HeldOutPart, answers: Iterator[tuple[Tracked, Forecasts]]
 ) -> Iterator[tuple[slice, Forecasts]]:
     starts = part.frames.searchsorted(np.arange(len(part.excerpt.frames) + 1))
     for (_, forecasts), start, end in zip(answers, starts[:-1], starts[1:], strict=True):
@@ -139,7 +139,9 @@ def _with_samples(
             yield slice(start, end), forecasts
 
 
-def _part(excerpt: Excerpt, space: Space, settings: ForecasterSettings, most: int) -> Part | None:
+def _part(
+    excerpt: Excerpt, space: Space, settings: ForecasterSettings, most: int
+) -> HeldOutPart | None:
     """Only confident sightings are outcomes, as in training."""
     # With boxes and depth, a moment is observed twice. The last answer counts.
     observed = enumerate(map(space.window_builder(settings).observe, excerpt.frames))
@@ -166,7 +168,7 @@ def _part(excerpt: Excerpt, space: Space, settings: ForecasterSettings, most: in
     now, past, future = np.split(offsets, [1, 1 + len(spans)], axis=1)
     line = best_line(now, -past / spans[:, None], future, ahead)
     frames, rows = np.array(keys).T
-    return Part(
+    return HeldOutPart(
         excerpt,
         frames,
         rows,

@@ -64,7 +64,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class TuningTrial:
     """The best weights that were found, beside those that tuning started from."""
 
     network: nn.Module
@@ -77,8 +77,8 @@ class Trial:
     after: Scores
 
 
-class Tuning(NamedTuple):
-    trial: Trial | None  # None if the recordings are too short for one
+class TuningResult(NamedTuple):
+    trial: TuningTrial | None  # None if the recordings are too short for one
     objections: list[str]  # the reasons not to write its weights
 
 
@@ -88,14 +88,14 @@ def tune(
     settings: ForecasterSettings,
     show: Show,
     steps: int = 0,
-) -> Tuning:
+) -> TuningResult:
     """In at most so many `steps`; 0 chooses them. `start` stays as it is."""
     space = space_of(start)
     # Set a later part aside.
     trained, held = split(excerpts)
     own, held_out = _samples(trained, space, settings), HeldOut(held, space, settings)
     if lack := _lack(own, held_out, space):
-        return Tuning(None, [lack])
+        return TuningResult(None, [lack])
     # Train on the rest and on simulated people, for as long as that part gains.
     tuner = Tuner(start, settings, show)
     checkpoints = tuner.checkpoints(own, steps or tuner.steps_for(own))
@@ -123,8 +123,10 @@ def tune(
         )
         for each in (start, best.network)
     )
-    trial = Trial(best.network, held_out, len(own), best.checkpoint[0], gain, folded, before, after)
-    return Tuning(trial, list(objections(gain, before, after, tuner.pretrained)))
+    trial = TuningTrial(
+        best.network, held_out, len(own), best.checkpoint[0], gain, folded, before, after
+    )
+    return TuningResult(trial, list(objections(gain, before, after, tuner.pretrained)))
 
 
 class Tuner:

@@ -24,7 +24,7 @@ HEADER = ("header.stamp.sec", "header.stamp.nanosec", "header.frame_id")
 BYTE_ORDERS = {b"\0\0": ">", b"\0\1": "<"}
 
 
-class Columns(dict[str, Sequence[Any]]):
+class FieldColumns(dict[str, Sequence[Any]]):
     """Each field's values in the order of the message, by path. A list's path gives its lengths.
 
     A fixed array of numbers is a tuple. Fields that the type lacks are not here.
@@ -48,7 +48,7 @@ class ColumnReader:
             for mark, order in BYTE_ORDERS.items()
         }
 
-    def __call__(self, data: bytes | memoryview) -> Columns:
+    def __call__(self, data: bytes | memoryview) -> FieldColumns:
         """Raises ValueError for bytes that are cut off, or are not such a message."""
         try:
             return self._by_order[bytes(data[:2])].read(bytes(data[4:]))
@@ -67,11 +67,11 @@ class _ReadingCode:
         appenders = "".join(f", add{index}" for index in range(len(self._lists)))
         self._walk = compiled([f"def convert(d, p{appenders}):", *indented(body)], self._names)
 
-    def read(self, data: bytes) -> Columns:
+    def read(self, data: bytes) -> FieldColumns:
         lists: list[list[Any]] = [[] for _ in self._lists]
         if self._walk(data, 0, *(each.append for each in lists)) > len(data):
             raise ValueError
-        columns = Columns()
+        columns = FieldColumns()
         for held, values in zip(self._lists, lists, strict=True):
             if isinstance(held, str):
                 columns[held] = values

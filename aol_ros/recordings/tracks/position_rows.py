@@ -28,7 +28,7 @@ USUAL = ("frame", "id", "x", "y")
 TEXTS = ("id", "class")  # which may be empty
 LAYOUT = " ".join(USUAL)
 NOT_METRES = re.compile(r"[xy][\W_]+(px|pixels?|[cmk]m|ft|feet|deg)\b", re.IGNORECASE)
-NEEDS = f"metres need rows of {LAYOUT}, or a bag with a calibration (see `aol convert`)"
+NEEDS = f"metres need rows of {LAYOUT}, or a bag with a calibration (see `aol convert --fov`)"
 
 Row = tuple[str, float, float]  # id, x and y
 

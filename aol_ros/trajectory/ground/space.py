@@ -23,7 +23,7 @@ class GroundSpace(Space):
             slice(0),
             line_trust=0.02,
             exit_span=1.6,
-            round_seconds=8,
+            round_seconds=4,
             rehearsed=0.16,
             miss_shape=ROUND,
         )

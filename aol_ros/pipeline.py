@@ -74,14 +74,17 @@ class Pipeline:
         self._camera_path = CameraPath()
         self._latest = Detections.none()
 
-    def predict(self, found: Detections) -> Iterator[Result]:
-        """Yields each result as soon as it can be published: pixels, metres, people, labels."""
+    def predict(self, found: Detections, pixels: bool = True) -> Iterator[Result]:
+        """Yields each result as soon as it can be published: pixels, metres, people, labels.
+
+        Without `pixels`, the boxes are only learned from, which takes far less time.
+        """
         image, ground = self.forecasters.get("image"), self.forecasters.get("ground")
         if found.points is None:
             # Keep the boxes of people, and tell who is in each.
             frame = self._identify(found)
             # Forecast the boxes.
-            yield InPixels(frame, image.predict(frame)) if image else frame
+            yield InPixels(frame, image.predict(frame)) if image and pixels else frame
             # Update each person's position from their box, the calibration and TF.
             located = self.perception.locate_boxes()
         else:
@@ -93,6 +96,8 @@ class Pipeline:
         if ground and located:
             yield InMetres(people, for_everyone(ground.predict(people.measurements), people))
         yield people
+        if image and not pixels and found.points is None:
+            image.observe(frame)
         # Say what each is doing.
         if self.labeller:
             yield Labelled(people, self.labeller.step(Cues.of(people)))

@@ -143,3 +143,15 @@ def test_the_pool_remembers_a_place_that_the_master_has_unlearned(network):
     back = truth.times > starts[-1]
     master, pool = (truth.distances(paths)[back].mean() for paths in (result.master, result.paths))
     assert pool < 0.9 * master
+
+
+def test_it_learns_the_same_from_frames_that_it_was_not_asked_to_forecast(network):
+    frames = numbered(swaying(1 + frame / 30) for frame in range(90))
+    asked, unasked = (Forecaster(network, ForecasterSettings()) for _ in range(2))
+    *_, (_, expected) = asked.replay(frames)
+    for frame in frames[:-1]:
+        unasked.observe(frame)
+        unasked.learn()
+        unasked.train_if_due()
+    assert expected.training_rounds > 3
+    assert np.array_equal(unasked.predict(frames[-1]).futures, expected.futures)

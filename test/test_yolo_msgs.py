@@ -1,4 +1,3 @@
-
 import numpy as np
 from helpers import frames_of, seen, walker
 from rclpy.serialization import serialize_message

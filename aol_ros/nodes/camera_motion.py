@@ -3,7 +3,7 @@
 from collections import deque
 
 from aol_ros import msg
-from aol_ros.common.clock import stamp_ns
+from aol_ros.common.clock import NS_PER_S, stamp_ns
 from aol_ros.common.sizes import ImageSize
 from aol_ros.geometry.camera_motion import MotionEstimator
 from aol_ros.geometry.camera_path import Picture
@@ -16,6 +16,8 @@ from aol_ros.nodes.support.people import PeopleSubscriber
 from aol_ros.nodes.support.worker import Worker
 from aol_ros.people.detections import Detections
 
+SHORTEST_STEP_NS = NS_PER_S // 22  # forecasts and labels read the motion in steps of 0.1 s
+
 
 class CameraMotionNode:
     def __init__(self, node: ManagedNode) -> None:
@@ -23,7 +25,7 @@ class CameraMotionNode:
         self._estimator = MotionEstimator()
         self._people = Detections.none()
         self._latest: deque[ImageMessage] = deque(maxlen=1)  # a skipped image only lengthens a step
-        self._skipped = self._unmeasured = 0
+        self._skipped = self._unmeasured = self._taken_ns = 0
         self._motion = node.advertise(msg.CameraMotion, "camera_motion", 30)
         self._worker = Worker(node, "Estimation", self._measure)
         self._source = PeopleSubscriber(node, self._on_people, on_demand=True)
@@ -34,6 +36,9 @@ class CameraMotionNode:
         self._people = people
 
     def _on_image(self, image: ImageMessage) -> None:
+        if 0 < stamp_ns(image) - self._taken_ns < SHORTEST_STEP_NS:
+            return
+        self._taken_ns = stamp_ns(image)
         self._source.catch_up()
         self._skipped += len(self._latest)
         self._latest.append(image)

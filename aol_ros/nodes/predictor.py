@@ -40,6 +40,7 @@ from aol_ros.nodes.support.training import BackgroundTraining
 from aol_ros.obstacles.cloud import outline_points
 from aol_ros.obstacles.settings import ObstacleSettings
 from aol_ros.people.detections import Detections
+from aol_ros.people.frames import Frame
 from aol_ros.people.people import People
 from aol_ros.people.settings import CameraSettings, DetectorSettings, GroundSettings
 from aol_ros.pipeline import InMetres, InPixels, Pipeline, Result
@@ -70,7 +71,9 @@ class PredictorNode:
 
         # These four never wake the node. They are read when detections need them.
         on_demand = partial(Subscriber, node, on_demand=True)
-        self._camera_info = on_demand(CAMERA_INFO, "camera_info", self._on_camera_info, depth=5)
+        self._camera_info = on_demand(
+            CAMERA_INFO, "camera_info", self._on_camera_info, depth=5, changes_only=True
+        )
         self._motion = on_demand(CAMERA_MOTION, "camera_motion", self._on_camera_motion, depth=30)
         self._tf_static = on_demand(
             TRANSFORMS, "/tf_static", partial(self._on_tf, static=True), depth=100, latched=True
@@ -118,33 +121,36 @@ class PredictorNode:
         self._answer(message, [message.points(self._now_ns)], monotonic())
 
     def _answer(self, message: DetectorMessage, found: list[Detections], started: float) -> None:
-        for result in self._results(found):
+        watched = bool(self._predictions.get_subscription_count())
+        for result in self._results(found, watched):
             if isinstance(result, InPixels):
                 self._predictions.publish(
                     write_predictions(result.forecasts, stamp_ns(message), message.header.frame_id)
                 )
-                self._latencies.append(monotonic() - started)
-                self._read_geometry()  # only metres need it, so pixels do not wait for it
             elif isinstance(result, InMetres):
                 self._publish_metres(*result)
             elif isinstance(result, People) and self._people.get_subscription_count():
                 self._people.publish(write_people(result))
+            if isinstance(result, InPixels if watched else People):
+                self._latencies.append(monotonic() - started)
+            if isinstance(result, InPixels | Frame):
+                self._read_geometry()  # only metres need it, so pixels do not wait for it
         self._pipeline.learn(train=False)
         subscribers = (self._detections, self._detections_3d)
         self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
 
-    def _results(self, found: list[Detections]) -> Iterator[Result]:
+    def _results(self, found: list[Detections], pixels: bool) -> Iterator[Result]:
         """A message with boxes and positions gets one answer in metres, which has used both."""
         *boxes, last = found
         by_boxes: list[Result] = []
         for each in boxes:
-            for result in self._pipeline.predict(each):
+            for result in self._pipeline.predict(each, pixels):
                 if isinstance(result, InMetres):
                     by_boxes = [result]
                 elif isinstance(result, InPixels):
                     yield result
             self._pipeline.learn(train=False)
-        for result in self._pipeline.predict(last):
+        for result in self._pipeline.predict(last, pixels):
             if isinstance(result, InMetres):
                 by_boxes = []
             elif isinstance(result, People):

@@ -54,33 +54,33 @@ class Forecaster:
         self._start_scoring()
         self._snapshot = self.master.snapshot
         self._confident: set[bool] = set()
-        self._unlearned: tuple[np.ndarray, Answer, np.ndarray] | None = None
+        self._unlearned = False
+        self._asked: tuple[np.ndarray, Answer, np.ndarray] | None = None
         self._periods_trained = 0
         self.time = 0.0
         self.observation: Observation  # of the latest frame
         self.kinds: np.ndarray  # of its people
 
     def predict(self, frame: Frame | Positions) -> Forecasts:
-        # Resample everyone's recent past onto a fixed grid.
+        self.observe(frame)
+        _, answer, covariances = self._asked = self._ask()
+        # Each one's ellipses are corrected by the misses of their kind.
+        return self._to_forecasts(answer, self.calibration(covariances, self.kinds))
+
+    def observe(self, frame: Frame | Positions) -> None:
+        """Resample everyone's recent past onto a fixed grid. This is all that `learn` needs."""
         self.time, self.observation = frame.time, self.builder.observe(frame)
-        windows = self.observation.windows
-        # Tell what kind of mover each one is, and ask the mixture that has suited that kind.
-        lines = line_velocities(windows, self.space.dims)
-        self.kinds = kinds = self._kinds(windows, lines)
-        answer = self.ensemble.mixture(windows, lines, kinds)
-        # Give each their own ellipses, corrected by the misses of their kind.
-        covariances = self._own_covariances(answer, lines)
-        self._unlearned = lines, answer, covariances
-        return self._to_forecasts(answer, self.calibration(covariances, kinds))
+        self._unlearned, self._asked = True, None
 
     def learn(self) -> None:
         """Learn from what the latest frame revealed. It leaves the master's training to others."""
-        latest, self._unlearned = self._unlearned, None
-        if latest is None:
+        if not self._unlearned:
             return
+        self._unlearned = False
         self._confident.update(self.observation.confident.tolist())
         if not self._outcomes.due(self.observation, THINNING):
             return
+        latest = self._asked or self._ask()
         # Score earlier forecasts on what has happened, and only then let the master learn it.
         outcomes = self._outcomes.collect(self.builder.tracks, self.time)
         if len(outcomes.steps):
@@ -137,6 +137,14 @@ class Forecaster:
         self._snapshot = self.master.snapshot
         self.ensemble.resume(ensemble)
         self.calibration.resume(within(learned, "calibration"))
+
+    def _ask(self) -> tuple[np.ndarray, Answer, np.ndarray]:
+        """Tell what kind of mover each one is, and ask the mixture that has suited that kind."""
+        windows = self.observation.windows
+        lines = line_velocities(windows, self.space.dims)
+        self.kinds = self._kinds(windows, lines)
+        answer = self.ensemble.mixture(windows, lines, self.kinds)
+        return lines, answer, self._own_covariances(answer, lines)
 
     def _kinds(self, windows: np.ndarray, lines: np.ndarray) -> np.ndarray:
         space = self.space

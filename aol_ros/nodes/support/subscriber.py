@@ -22,6 +22,7 @@ from aol_ros.nodes.support.lifecycle import ManagedNode
 DETECTIONS_DEPTH = 100  # deep, because a backlog is shed by the time that it would take
 SILENCE_S = 5.0
 RATE_SPAN_S = 3.0
+STAMP_END = 12  # bytes into a message that starts with a header
 LOAD_TIME_S = 1.0
 LARGEST_BYTES = 4_000_000  # of a message that is decoded here, unless its type can hold masks
 
@@ -50,10 +51,12 @@ class Subscriber:
         wanted: Callable[[], bool] = lambda: True,
         alternatives: Sequence[str] = (),
         diagnosed: bool = True,
+        changes_only: bool = False,
     ) -> None:
         """A type given by name is taken as bytes and decoded here, many times faster than by rclpy.
         One of the `alternatives` is read instead once it is published. A topic
-        `on_demand` is read by `catch_up`, and otherwise only a few times a second."""
+        `on_demand` is read by `catch_up`, and otherwise only a few times a second. With
+        `changes_only`, bytes that differ from the last only in their stamp are not decoded."""
         self._node, self._usual, self._name = node, kind, topic
         self._callback, self._wanted, self._alternatives = callback, wanted, alternatives
         self._depth, self._required, self._latched = depth, required, latched
@@ -61,6 +64,7 @@ class Subscriber:
         self._subscription: Any = None
         self._decode: Callable[[bytes], Any]
         self._terms: tuple[type | str, ReliabilityPolicy] | None = None
+        self._changes_only, self._last = changes_only, b""
         self._missing_type = ""
         self._heard_at = self._done_at = self._subscribed_at = monotonic()
         self._arrivals: deque[float] = deque(maxlen=1000)
@@ -114,6 +118,10 @@ class Subscriber:
             if kind not in WITH_MASKS and len(message) > LARGEST_BYTES:
                 self._oversized.add()
                 return
+            if self._changes_only:
+                before, self._last = self._last, message[STAMP_END:]
+                if before == self._last:
+                    return
             message = self._decode(message)
         self._callback(message)
         if hasattr(message, "header"):

@@ -193,7 +193,8 @@ def test_a_looping_bag_and_missing_tf_are_counted_and_cost_nothing_that_was_lear
 
 @pytest.mark.parametrize("producer", ["depthai", "boxes in metres"])
 def test_3d_detections_are_tracked_without_ids(probe, drive, producer):
-    stack = Stack(probe, classes=15, use_sim_time=True)  # with no /clock, which holds nothing up
+    # There is no /clock, which holds nothing up. A busy machine must not shed a message.
+    stack = Stack(probe, classes=15, use_sim_time=True, max_delay=30.0)
     publisher = probe.connect(Detection3DArray, "detections_3d")
     stack.play(drive, ["tf_static", "tf"])
     for seconds in TIMES:

@@ -5,6 +5,7 @@ import struct
 import zlib
 from fractions import Fraction
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -120,8 +121,8 @@ def test_a_video_that_is_cut_off_is_refused_before_any_frame_is_played(tmp_path)
 @pytest.mark.parametrize(("ticks", "fps"), [(STEADY, 30), (SLOWING, 1000)])
 def test_a_clip_is_sampled_by_its_timestamps(tmp_path, ticks, fps):
     layout = SimpleNamespace(extractor="columns")
-    backbone = SimpleNamespace(
-        layout=layout, reads_window=False, scene=lambda sample: [number_of(sample.image)]
+    backbone = Mock(
+        layout=layout, reads_window=False, scene=lambda sample: np.array([number_of(sample.image)])
     )
     cache = FeatureCache(SimpleNamespace(backbones=[backbone], layout=layout), tmp_path, 1)
     clip = cache.scene(ClipEntry(film(tmp_path / "a.mp4", ticks)))

@@ -181,7 +181,8 @@ class PredictorNode:
                 present, forecasts, self._node.settings[ObstacleSettings], ground
             )
             self._cloud.publish(to_cloud(points, ground, now_ns))
-        self._ground_predictions.publish(write_ground_predictions(forecasts, ground, now_ns))
+        if self._ground_predictions.get_subscription_count():
+            self._ground_predictions.publish(write_ground_predictions(forecasts, ground, now_ns))
         self._grid.publish(now_ns, ground, forecasts)
 
     @property

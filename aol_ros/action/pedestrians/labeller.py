@@ -26,7 +26,6 @@ from aol_ros.geometry.camera_path import CameraStep
 
 NONE = -1
 YOUNGEST_S = 0.15  # a shorter track shows no motion
-CROSSING_PERIOD_NS = NS_PER_S // 16  # it looks 2 s ahead, so a faster camera tells nothing more
 LONGEST_UNSEEN_S = 0.7  # then a label is withdrawn, unless the person is down
 # The probabilities that the labels need. A start is urgent, so it is called as soon as standing is
 # in doubt, if enough of that doubt is about a start.
@@ -50,7 +49,7 @@ class PedestrianLabeller:
         self._model = model or PedestrianModel.load()
         self._history, self._viewpoint, self._starts = History(), Viewpoint(), StartMemory()
         self._people: dict[int, Watched] = {}
-        self._stamp_ns = self._crossing_ns = 0
+        self._stamp_ns = 0
 
     def add_camera_step(self, step: CameraStep) -> None:
         self._history.add_camera_step(step)
@@ -104,11 +103,7 @@ class PedestrianLabeller:
     def _estimate_crossing(self, people: list[Watched], past: Past, faces_ahead: bool) -> None:
         odds, boxed = np.full(len(people), np.nan), past.box_ages >= 0
         if faces_ahead and boxed.any() and self._viewpoint.fits_a_car(seen := past.select(boxed)):
-            odds[boxed] = np.array([person.crossing for person in people])[boxed]
-            due = abs(self._stamp_ns - self._crossing_ns) >= CROSSING_PERIOD_NS
-            if due or np.isnan(odds[boxed]).any():
-                odds[boxed] = self._model.crossing_probabilities(seen)
-                self._crossing_ns = self._stamp_ns
+            odds[boxed] = self._model.crossing_probabilities(seen)
         for person, probability in zip(people, odds.tolist(), strict=True):
             person.crossing = probability
 

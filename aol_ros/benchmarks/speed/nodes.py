@@ -26,6 +26,8 @@ ANSWERS = {
     "ground_predictions": GroundPredictionArray,
     "forecast_cloud": PointCloud2,
 }
+IN_METRES = ["ground_predictions", "forecast_cloud"]
+PREDICTORS = {"learning": [*ANSWERS], "frozen": [*ANSWERS], "metres": IN_METRES}  # what is read
 
 
 class TimedNode:
@@ -50,7 +52,7 @@ class TimedNode:
 
         self.harness.wait(answered)
         self.harness.spin(0.5)
-        return self._answered_at["predictions"][0]
+        return min(times[0] for times in self._answered_at.values())
 
     def delays(self, seconds: float) -> np.ndarray:
         """(topics, messages) milliseconds from sending each to having the bytes of its answer."""
@@ -75,16 +77,21 @@ class TimedNode:
 
 
 def latencies(
-    people: int, states: tuple[Path, Path]
+    people: int, states: dict[str, Path]
 ) -> tuple[dict[str, dict[str, np.ndarray]], float, float]:
     """Each one's delays by topic, and the learning one's seconds to an answer and megabytes."""
-    topics = {"learning": [*ANSWERS], "frozen": [*ANSWERS], "echo": ["predictions"]}
-    with harnesses(*topics) as three:
-        timed = [TimedNode(h, people, each) for h, each in zip(three, topics.values(), strict=True)]
-        started, process = monotonic(), three[0].start_node("predictor", state_file=states[0])
+    topics = PREDICTORS | {"echo": ["predictions"]}
+    with harnesses(*topics) as each_ones:
+        timed = [
+            TimedNode(h, people, own) for h, own in zip(each_ones, topics.values(), strict=True)
+        ]
+        learning, frozen, metres, echo = each_ones
+        started = monotonic()
+        process = learning.start_node("predictor", state_file=states["learning"])
         start_up = timed[0].first_answer() - started
-        three[1].start_node("predictor", state_file=states[1], frozen="true")
-        three[2].start(sys.executable, "-m", "aol_ros.benchmarks.speed.echo")
+        frozen.start_node("predictor", state_file=states["frozen"], frozen="true")
+        metres.start_node("predictor", state_file=states["metres"])
+        echo.start(sys.executable, "-m", "aol_ros.benchmarks.speed.echo")
         for each in timed:
             each.first_answer()
             each.delays(WARM_UP_S)

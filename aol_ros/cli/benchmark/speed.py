@@ -51,8 +51,8 @@ def run(options: Namespace) -> None:
 def _latency(_data: Path) -> Iterator[Timing]:
     full = {"image": core.full_forecaster(), "ground": core.full_forecaster("ground")}
     with TemporaryDirectory() as folder:
-        states = Path(folder, "learning"), Path(folder, "frozen")
-        for path in states:
+        states = {name: Path(folder, name) for name in nodes.PREDICTORS}
+        for path in states.values():
             with StateFile(path) as file:
                 file.save(State.of(full))
         delays, start_up, megabytes = nodes.latencies(core.PEOPLE, states)
@@ -61,8 +61,10 @@ def _latency(_data: Path) -> Iterator[Timing]:
         for name, beside in (("echo", echo), ("frozen", delays["frozen"]["predictions"])):
             pair = np.percentile([ours["predictions"], beside], rank, axis=1)
             yield Timing(f"latency, p{rank} / {name}", *pair)
-    for topic in ("ground_predictions", "forecast_cloud"):
-        yield Timing(f"{topic}, p50 / echo", *np.median([ours[topic], echo], axis=1))
+    for name, remark in (("learning", "after pixels"), ("metres", "with no reader of pixels")):
+        for topic in nodes.IN_METRES:
+            median, beside = np.median([delays[name][topic], echo], axis=1)
+            yield Timing(f"{topic}, p50 / echo", median, beside, remark=remark)
     yield Timing("first answer / limit", start_up, 4, "s")
     yield Timing("predictor's memory / limit", megabytes, 500, "MB")
 

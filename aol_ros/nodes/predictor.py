@@ -137,7 +137,8 @@ class PredictorNode:
                 self._read_geometry()  # only metres need it, so pixels do not wait for it
         self._pipeline.learn(train=False)
         subscribers = (self._detections, self._detections_3d)
-        self._training.between_messages(sum(each.load for each in subscribers if not each.silent))
+        load = sum(each.load for each in subscribers if not each.silent)
+        self._training.between_messages(started, load)
 
     def _results(self, found: list[Detections], pixels: bool) -> Iterator[Result]:
         """A message with boxes and positions gets one answer in metres, which has used both."""

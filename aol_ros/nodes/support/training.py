@@ -6,6 +6,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.nodes.support.diagnostics import FaultCounter, Health
+from aol_ros.nodes.support.gaps import Gaps
 from aol_ros.nodes.support.lifecycle import ManagedNode
 from aol_ros.nodes.support.saving import Saver
 from aol_ros.nodes.support.worker import Worker
@@ -20,8 +21,7 @@ class BackgroundTraining:
         self._node, self._forecasters = node, forecasters
         settings = node.settings[ForecasterSettings]
         self._saver = Saver(node, self._forecasters, self._start_afresh)
-        self._due = self._ground_due = False
-        self._ready: set[str] = set()  # the spaces that the worker is to train
+        self._due, self._gaps = False, Gaps()
         self._skipped = FaultCounter()
         # Not at a lower priority: paused while it held the GIL, it would hold up the forecasts.
         self._worker = Worker(node, "Training", self._train)
@@ -40,18 +40,13 @@ class BackgroundTraining:
         node.on_parameters_changed(self._apply_settings)
         node.add_diagnostics(self._diagnose)
 
-    def between_messages(self, load: float) -> None:
-        """A round that is due starts just after an answer, long before the next message.
-
-        The round in metres waits for one more answer, since both together would not fit the gap.
-        """
-        spaces = ["image"] * self._due + ["ground"] * self._ground_due
-        if spaces and load > BUSY:
+    def between_messages(self, arrived_at: float, load: float) -> None:
+        """A round that is due starts just after an answer, long before the next message."""
+        self._gaps.answered(arrived_at)
+        if self._due and load > BUSY:
             self._skipped.add()
-        elif spaces:
-            self._ready.update(spaces)
+        elif self._due:
             self._worker.wake()
-        self._ground_due = self._due and load <= BUSY
         self._due = False
         if self._timer.is_canceled():
             self._timer.reset()
@@ -63,8 +58,9 @@ class BackgroundTraining:
             self._due = True
 
     def _train(self) -> None:
-        while self._ready:
-            self._forecasters[self._ready.pop()].master.train()
+        self._gaps.begin()
+        for space in self._forecasters:
+            self._forecasters[space].master.train(self._gaps.between_steps)
 
     def _start_afresh(self) -> None:
         settings = self._node.settings[ForecasterSettings]

@@ -1,6 +1,7 @@
 """The master: the one network that keeps training on what the robot observes."""
 
 from collections import deque
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -95,8 +96,11 @@ class Master:
         )
         self.restarts += 1
 
-    def train(self) -> None:
-        """Train for one round, but only if there are new outcomes, to avoid overfitting."""
+    def train(self, pause: Callable[[], None] = lambda: None) -> None:
+        """Train for one round, but only if there are new outcomes, to avoid overfitting.
+
+        `pause` is called before each gradient step, and may wait for a better moment.
+        """
         if self._restart_from:
             weights, generation = self._restart_from.pop()
             self.resume(replace(self.snapshot, weights=weights, generation=generation))
@@ -110,6 +114,7 @@ class Master:
         rate = settings.learning_rate if method.replay else PAPER_LEARNING_RATE
         steps = settings.train_steps if method.replay else PAPER_EPOCHS
         for batch in self._batches(partial, steps) if method.replay else [newest] * steps:
+            pause()
             self._optimizer.step(
                 batch.half_mirrored(self._space) if method.mirroring else batch, rate
             )

@@ -20,6 +20,11 @@ class Gru(nn.Module):
         return self.head(hidden[:, -1]).unflatten(-1, (HORIZON_STEPS, 4)).cumsum(dim=1) / 100
 
 
+class Viewing(Gru):
+    def forward(self, windows):
+        return super().forward(windows.view(-1).view(windows.shape))
+
+
 class Broken(Gru):
     def forward(self, windows):
         return super().forward(windows) * torch.nan

@@ -139,6 +139,12 @@ def test_a_mirrored_window_is_what_a_mirrored_camera_gives():
     assert mirrored(real.windows) == pytest.approx(image.windows, abs=1e-5)
 
 
+def test_a_users_network_gets_windows_that_it_can_view():
+    forecaster = Forecaster(load_network("plug_ins:Viewing"), ForecasterSettings(batch_size=16))
+    *_, (_, forecasts) = forecaster.replay(SWING)
+    assert forecasts.training_rounds
+
+
 def test_a_broken_network_does_no_more_harm_than_a_straight_line():
     frames = numbered(swaying(t / 10) for t in range(60))
     forecaster = Forecaster(load_network("plug_ins:Broken"), ForecasterSettings())

@@ -32,6 +32,6 @@ class Ground:
 
     def lift(self, points: np.ndarray) -> np.ndarray:
         """Converts points (..., 2) in the plane to points (..., 3) in the frame."""
-        lifted = np.full((*points.shape[:-1], 3), self.level, dtype=float)
-        lifted[..., 0], lifted[..., 1] = points[..., 0], points[..., 1]
-        return lifted @ self.axes.T
+        lifted = np.empty((3, *points.shape[:-1]))  # by axis, for numpy's loops to be long ones
+        lifted[0], lifted[1], lifted[2] = points[..., 0], points[..., 1], self.level
+        return np.moveaxis(np.tensordot(self.axes, lifted, 1) if self.optical else lifted, 0, -1)

@@ -5,7 +5,6 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor, nn
 
 from aol_ros.common.tensor_files import nested, within
@@ -177,7 +176,8 @@ class Forecaster:
             modes = modes[np.arange(len(modes))[:, None], (-modes[..., 0, LOGIT]).argsort()]
             paths = (now[:, None] + modes[..., :2] * unit).astype(np.float32)
             spreads = covariances_of(modes) * unit**2 + least[:, None]
-            several = Modes(softmax(modes[..., 0, LOGIT], axis=1), paths, spreads)
+            odds = np.exp(modes[..., 0, LOGIT])  # which are bounded
+            several = Modes(odds / odds.sum(axis=1, keepdims=True), paths, spreads)
         member, rounds = self.ensemble.mixture.best_member, self._snapshot.rounds
         return Forecasts(seen.ids, histories, futures, covariances, member, rounds, several=several)
 

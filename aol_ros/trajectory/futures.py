@@ -30,6 +30,12 @@ def constant(values: np.ndarray, like: Array) -> Array:
     return like.new_tensor(values) if isinstance(like, Tensor) else values
 
 
+def product(values: Array, matrix: np.ndarray) -> Array:
+    """`values @ matrix` as one product, where numpy would make many tiny ones."""
+    rows = values.reshape(-1, len(matrix)) @ constant(matrix, values)
+    return rows.reshape(*values.shape[:-1], matrix.shape[1])
+
+
 def offsets_of(outputs: np.ndarray) -> np.ndarray:
     """The single forecasts (members, n, horizon, dims), from either kind of network."""
     return outputs if outputs.ndim == 4 else outputs[:, :, SINGLE, :, OFFSET]
@@ -45,6 +51,6 @@ def covariances_of(futures: np.ndarray) -> np.ndarray:
     """(..., 3) var x, cov xy and var y."""
     stretch, area = futures[..., STRETCH], np.exp(2 * futures[..., LOG_SIZE])
     a, b = stretch[..., 0], stretch[..., 1]
-    c, terms = np.sqrt(1 + a * a + b * b), np.empty((*area.shape, 3), area.dtype)
-    terms[..., 0], terms[..., 1], terms[..., 2] = area * (c + a), area * b, area * (c - a)
-    return terms
+    c = np.sqrt(1 + a * a + b * b)
+    # Each term is whole in memory, so that numpy's loops over them are long ones.
+    return np.moveaxis(np.array([c + a, b, c - a]) * area, 0, -1)

@@ -35,7 +35,7 @@ _MIRROR_SIGNS[
     np.r_[BOX.start, CROWD.start, NEIGHBOURS.start, CAMERA.start, CHANNELS : POSE.stop : 2]
 ] = -1
 
-
+LEAST_SUPPORT = np.array([0.01, 0.01, 0.5], np.float32)[:, None, None]  # of x, y and itself
 LEAST_MOTION = 0.002  # box heights per step, which is as good as standing still
 
 
@@ -105,7 +105,7 @@ def make_windows(
     weights[:, np.arange(len(columns)), columns] = 0
 
     poses, own = cells[columns, :, 5:], boxes[:, columns].transpose(1, 2, 0)
-    windows = np.empty((len(columns), len(times), CHANNELS + poses.shape[-1]), dtype=np.float32)
+    windows = blank_windows(len(columns), len(times), CHANNELS + poses.shape[-1])
     windows[..., BOX] = own
     windows[..., SEEN.start] = seen[columns]
     windows[..., CROWD], windows[..., NEIGHBOURS] = mean_step(weights, steps, seen)
@@ -113,6 +113,11 @@ def make_windows(
     windows[..., CAMERA] = _background_step(*camera, own[..., :2]) if camera else 0
     windows[..., POSE] = poses
     return windows
+
+
+def blank_windows(count: int, points: int, channels: int) -> np.ndarray:
+    """Each channel is whole in memory, so that numpy's loops over a few of them are long ones."""
+    return np.empty((channels, count, points), np.float32).transpose(1, 2, 0)
 
 
 def mirrored(windows: np.ndarray) -> np.ndarray:
@@ -131,17 +136,15 @@ def _background_step(flow: np.ndarray, seconds: np.ndarray, places: np.ndarray) 
 
 
 def mean_step(weights: np.ndarray, steps: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """For each row of weights, the mean of other people's steps and how well it is known."""
-    both = np.concatenate([steps, seen[..., None]], axis=-1, dtype=np.float32)
-    sums = (weights @ both.reshape(len(both), 3 * steps.shape[1])).reshape(
-        *weights.shape[:-1], *both.shape[1:]
-    )
-    return sums / (sums[..., 2:] + np.array([0.01, 0.01, 0.5], dtype=np.float32))
+    """For weights (kinds, n, others), the mean of the others' steps and how well it is known."""
+    both = np.array([steps[..., 0], steps[..., 1], seen], dtype=np.float32)
+    sums = weights[:, None] @ both
+    return (sums / (sums[:, 2:] + LEAST_SUPPORT)).transpose(0, 2, 3, 1)
 
 
 def steps_of(points: np.ndarray) -> np.ndarray:
     """Up to each point of a window; none leads to the first."""
-    steps = np.zeros(points.shape, dtype=np.float32)
+    steps = np.zeros_like(points, dtype=np.float32)
     steps[:, 1:] = points[:, 1:] - points[:, :-1]
     return steps
 

@@ -47,7 +47,8 @@ class Mixture:
         if len(outputs) > 1:
             futures = futures + self._futures_share[kinds] * (outputs[1] - futures)
         if futures.shape[1] > 1:  # the modes depart from the single forecast that is published
-            futures[..., OFFSET] += (offsets - futures[:, SINGLE, :, OFFSET])[:, None]
+            paths = futures[..., OFFSET].swapaxes(-1, -2)  # as they lie in memory
+            paths += np.subtract(offsets.swapaxes(1, 2), paths[:, SINGLE], order="C")[:, None]
         return Answer(offsets, pretrained, futures)
 
     def update(self, shares: np.ndarray, related: bool) -> None:

@@ -69,7 +69,8 @@ class Pool:
             # On so few people, calling into torch costs more than the arithmetic does.
             with np.errstate(all="ignore"):
                 return bounded(forward_all_numpy(self._in_use(self._arrays), windows))
-        return bounded(self._ask_all(torch.from_numpy(windows)).numpy())
+        inputs = torch.from_numpy(windows).contiguous()  # a user's network may call `view`
+        return bounded(self._ask_all(inputs).numpy())
 
     def _in_use(self, weights: Mapping[str, Array]) -> dict[str, Array]:
         return {name: stacked[: self.size] for name, stacked in weights.items()}

@@ -14,7 +14,7 @@ from aol_ros.trajectory.ground import place
 from aol_ros.trajectory.observation import Observation
 from aol_ros.trajectory.settings import ForecasterSettings
 from aol_ros.trajectory.tracks import LONGEST_GAP_S, Tracks
-from aol_ros.trajectory.windows import bell, mean_step, steps_of
+from aol_ros.trajectory.windows import bell, blank_windows, mean_step, steps_of
 
 STEP_S = 0.2
 HISTORY_STEPS = 15
@@ -71,7 +71,8 @@ class GroundWindowBuilder:
         columns, known = self.tracks.update(now, keys, cells)
         rows, columns = np.flatnonzero(known), columns[known]
         biases, confident = frame.biases, cells[rows, 2] > 0
-        windows = make_windows(self.tracks, now, self.settings.ground_history, columns)
+        channels = PLACE.stop if self._place else CHANNELS
+        windows = make_windows(self.tracks, now, self.settings.ground_history, columns, channels)
         serials = self.tracks.serials[columns]
         if self._place:
             seconds = STEP_S * windows[:, -PACE_STEPS:, SEEN].sum(axis=1)
@@ -81,7 +82,7 @@ class GroundWindowBuilder:
             self._place.remember(self.tracks, now, states[settled], serials[settled])
             recalled = self._place.recall(states, serials)
             recalled[..., : place.SUPPORT] /= UNIT_M
-            windows = np.concatenate([windows, recalled], axis=-1)
+            windows[..., PLACE] = recalled
         return Observation(
             time=now,
             ids=tuple(frame.ids[row] for row in rows.tolist()),
@@ -100,7 +101,10 @@ def mirrored(windows: np.ndarray) -> np.ndarray:
     return windows * _MIRROR_SIGNS[: windows.shape[-1]]
 
 
-def make_windows(tracks: Tracks, now: float, history: float, columns: np.ndarray) -> np.ndarray:
+def make_windows(
+    tracks: Tracks, now: float, history: float, columns: np.ndarray, channels: int
+) -> np.ndarray:
+    """Any `channels` beyond CHANNELS are left for the caller to fill."""
     times = now + np.maximum(FINE_S, -history)
     cells = tracks.resample(times, columns).reshape(len(columns), len(PAST_S), SUBSTEPS, CELL_SIZE)
     seen = tracks.seconds_seen(times[SUBSTEPS - 1 :: SUBSTEPS])[columns] / STEP_S
@@ -108,7 +112,7 @@ def make_windows(tracks: Tracks, now: float, history: float, columns: np.ndarray
     fine = cells[..., 0] + 1j * cells[..., 1]
     path, ends = fine[..., -1], cells[:, :, -1]
 
-    windows = np.empty((len(columns), len(PAST_S), CHANNELS), dtype=np.float32)
+    windows = blank_windows(len(columns), len(PAST_S), channels)
     windows[..., POSITION] = as_vectors(path - path[:, -1:]) / UNIT_M
     windows[..., SEEN] = seen[..., None]
     windows[..., MEAN] = as_vectors(np.einsum("...i->...", fine) / SUBSTEPS - path[:, -1:]) / UNIT_M

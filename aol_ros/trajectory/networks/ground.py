@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from torch import Tensor, nn
 
-from aol_ros.trajectory.futures import Array, constant, library_of
+from aol_ros.trajectory.futures import Array, constant, library_of, product
 from aol_ros.trajectory.ground import place
 from aol_ros.trajectory.ground import windows as w
 from aol_ros.trajectory.networks.perceptron import Perceptron
@@ -88,7 +88,7 @@ def decode_futures(outputs: Array, offsets: Array, heading: Array, unit: Array) 
     rows = outputs.reshape(*outputs.shape[:-1], outputs.shape[-1] // ROW_OUTPUTS, ROW_OUTPUTS)
     pace = _pace(unit)[..., None, None]
     velocities = rows[..., 1:, :paths].reshape(*rows[..., 1:, 0].shape, 2, len(PATH))
-    departures = (pace * _axes(heading).swapaxes(1, 2)[:, None] @ velocities) @ constant(PATH, rows)
+    departures = product(pace * _axes(heading).swapaxes(1, 2)[:, None] @ velocities, PATH)
     single = offsets.swapaxes(-1, -2)[..., None, :, :]
     fixed = single.detach() if isinstance(single, Tensor) else single
     means = xp.concatenate([single, fixed + departures], -3)

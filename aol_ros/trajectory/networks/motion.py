@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from aol_ros.trajectory import windows as w
-from aol_ros.trajectory.futures import Array, constant, library_of
+from aol_ros.trajectory.futures import Array, constant, library_of, product
 from aol_ros.trajectory.networks.perceptron import Perceptron
 from aol_ros.trajectory.networks.spreads import decode_spreads, interpolation
 
@@ -14,6 +14,8 @@ STEP_CHANNELS = 16
 PLACE_FEATURES = 9
 STILL = 0.004  # box heights per step; the least that counts as motion
 RECENCY = 0.8 ** np.arange(w.HISTORY_STEPS - 1, -1, -1, dtype=np.float32)
+# From steps to offsets. As a product, it is several times faster than `cumsum`.
+SUMS = np.kron(np.tri(w.HORIZON_STEPS).T, np.eye(4)).astype(np.float32)
 SPREAD = interpolation([1, 3, 8, 15])
 SPREAD_WIDTH = 48
 LEAST_SPREAD = 1e-4  # of the image's longer side
@@ -66,7 +68,8 @@ def decode_futures(outputs: Array, offsets: Array, unit: Array) -> Array:
 
 
 def decode(outputs: Array, unit: Array) -> Array:
-    return outputs.reshape(*outputs.shape[:-1], w.HORIZON_STEPS, 4).cumsum(-2) * unit
+    offsets = product(outputs, SUMS) * unit[..., 0]
+    return offsets.reshape(*outputs.shape[:-1], w.HORIZON_STEPS, 4)
 
 
 def encode(windows: Array) -> tuple[Array, Array]:

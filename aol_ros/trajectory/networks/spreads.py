@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aol_ros.trajectory.futures import Array, constant, library_of
+from aol_ros.trajectory.futures import Array, constant, library_of, product
 
 
 def interpolation(knots: list[int]) -> np.ndarray:
@@ -16,7 +16,7 @@ def decode_spreads(knots: Array, between: np.ndarray, pace: Array, least: float)
 
     An output of zero stands for a miss of a quarter of the way that is walked at this pace.
     """
-    xp, values = library_of(knots), knots @ constant(between, knots)
+    xp, values = library_of(knots), product(knots, between)
     walked = pace * constant(np.arange(1, between.shape[1] + 1, dtype=np.float32) / 4, knots)
     sizes = xp.log(least + walked * xp.exp(values[..., :1, :].clip(-9, 5)))
     return xp.concatenate([sizes, values[..., 1:, :]], -2)

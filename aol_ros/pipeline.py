@@ -91,7 +91,7 @@ class Pipeline:
             # Update each person's position from their depth.
             located = self.perception.locate_points(found)
         # Those who were not measured coast on, and those who are gone are let go.
-        people = self.perception.people(found.number)
+        people = self.perception.people(found.number, located)
         # Forecast everyone's position.
         if ground and located:
             yield InMetres(people, for_everyone(ground.predict(people.measurements), people))

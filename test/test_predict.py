@@ -3,7 +3,9 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 
+import psutil
 import pytest
 from helpers import CAMERA, SIZE, aol, refusal, seen, walker, write_mot
 
@@ -80,6 +82,8 @@ def test_a_bag_without_usable_boxes_is_refused_and_the_old_result_kept(tmp_path)
         (("tracks.csv",), "tracks.csv: a MOT file needs --fps F --size WxH"),
         (("video.mp4", *CAMERA), "video.mp4: not UTF-8 text"),
         ((".",), "has no metadata.yaml"),
+        (("tracks.csv", *CAMERA, "--weights", "absent"), "absent: no such file"),
+        (("tracks.csv", *CAMERA, "--network", "transformer"), "network must be motion"),
         (("tracks.csv", "--fps", "0"), "0 is not a positive number"),
         (("tracks.csv", "--size", "640"), "640 is not a size"),
         (("tracks.csv", *CAMERA, "--pool-size", "0"), "pool_size must be from 1 to 100"),
@@ -95,15 +99,41 @@ def test_the_input_is_never_overwritten(street):
     assert "would be overwritten" in refusal("predict", tracks, *CAMERA, "--out", tracks)
 
 
-def test_an_interrupted_run_leaves_nothing_behind(tmp_path):
-    write_mot(tmp_path / "long.csv", 5000)
+@contextmanager
+def long_run(folder):
+    """The command once it has begun to write, and the process that forecasts for it."""
+    write_mot(folder / "long.csv", 5000)
     command = [*AOL, "predict", "long.csv", *CAMERA, "--out", "out.csv"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    with psutil.Popen(
+        command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
         while process.poll() is None and not any(
-            p.stat().st_size for p in tmp_path.glob("*/out.csv")
+            p.stat().st_size for p in folder.glob("*/out.csv")
         ):
             time.sleep(0.05)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate()[1]
+        yield process, *process.children()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_nothing_behind(tmp_path, number):
+    with long_run(tmp_path) as (process, forecasting):
+        os.killpg(process.pid, number)  # as a terminal does
+        assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
+    assert os.listdir(tmp_path) == ["long.csv"]
+    assert not forecasting.is_running()
+
+
+def test_a_killed_run_takes_its_second_process_along(tmp_path):
+    with long_run(tmp_path) as (process, _):
+        process.kill()
+        # The second process shares this pipe, which therefore closes only when both have ended.
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+
+
+def test_a_run_whose_second_process_is_killed_says_so_and_writes_nothing(tmp_path):
+    with long_run(tmp_path) as (process, forecasting):
+        forecasting.kill()
+        assert "the forecasting process ended early" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
     assert os.listdir(tmp_path) == ["long.csv"]

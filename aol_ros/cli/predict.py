@@ -2,9 +2,12 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import tee
 from pathlib import Path
 
+from aol_ros.cli.support.forecasting import RemoteForecaster, remote_forecaster
 from aol_ros.cli.support.options import add_settings, names_of, read_settings, refuse_unused
 from aol_ros.cli.support.recordings import (
     add_recordings,
@@ -14,14 +17,17 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
-    unlearned,
+    why_unlearned,
 )
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
+from aol_ros.people.frames import Frame
+from aol_ros.people.people import People
 from aol_ros.people.settings import GroundSettings
-from aol_ros.pipeline import InMetres, InPixels
+from aol_ros.pipeline import InMetres, InPixels, Result
 from aol_ros.recordings.forecast_csv import write_forecasts, write_ground_forecasts
 from aol_ros.recordings.label_csv import writing_labels
+from aol_ros.trajectory.ground.everyone import for_everyone
 from aol_ros.trajectory.settings import ForecasterSettings
 
 
@@ -49,26 +55,36 @@ def run(options: Namespace) -> None:
     (recording,) = open_recordings(options, options.ground, labels=bool(options.labels))
     pipeline = make_pipeline(options, options.ground or bool(options.labels))
     space = "ground" if options.ground else "image"
-
-    # Imported last, so that bad input is refused without waiting for torch.
-    from aol_ros.action.pedestrians.labeller import PedestrianLabeller
-    from aol_ros.trajectory.forecaster import load_forecasters
-
-    pipeline.forecasters = load_forecasters(settings, [space])
     inputs = [path, options.video, Path(settings.weights), Path(settings.ground_weights)]
     with ExitStack() as outputs:
+        forecaster = outputs.enter_context(remote_forecaster(settings, space))
         draft = outputs.enter_context(staged(options.out, inputs))
         results = pipeline.play(progress_through(recording, "Forecasting"))
         if options.labels:
+            from aol_ros.action.pedestrians.labeller import PedestrianLabeller  # slow to import
+
             pipeline.labeller = PedestrianLabeller()
             results = writing_labels(outputs.enter_context(staged(options.labels, inputs)), results)
         if options.ground:
-            in_metres = (each for each in results if isinstance(each, InMetres))
-            count = write_ground_forecasts(draft, in_metres, options.modes)
+            count = write_ground_forecasts(draft, _in_metres(results, forecaster), options.modes)
         else:
-            count = write_forecasts(draft, (each for each in results if isinstance(each, InPixels)))
+            count = write_forecasts(draft, _in_pixels(results, forecaster))
         notices = remarks(recording, pipeline, options.ground)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
-    print_remarks(path, notices + unlearned(pipeline, space))
+    if forecaster.only_unsure and not settings.frozen:
+        notices.append(why_unlearned(pipeline, space))
+    print_remarks(path, notices)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)
+
+
+def _in_pixels(tracked: Iterable[Result], forecaster: RemoteForecaster) -> Iterator[InPixels]:
+    frames, ahead = tee(each for each in tracked if isinstance(each, Frame))
+    return map(InPixels, frames, forecaster.replay(ahead))
+
+
+def _in_metres(tracked: Iterable[Result], forecaster: RemoteForecaster) -> Iterator[InMetres]:
+    moments, ahead = tee(each for each in tracked if isinstance(each, People) and each.in_metres)
+    answers = forecaster.replay(people.measurements for people in ahead)
+    for people, forecasts in zip(moments, answers, strict=True):
+        yield InMetres(people, for_everyone(forecasts, people))

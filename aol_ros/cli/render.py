@@ -14,7 +14,7 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
-    unlearned,
+    why_unlearned,
 )
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
@@ -76,6 +76,8 @@ def run(options: Namespace) -> None:
         if not video.frames or (notices and not count):
             causes = "; ".join(notices) or "it has no frames"
             raise InputError(f"{path}: nothing could be forecast: {causes}")
-    notices += unlearned(pipeline, "image" if has_boxes else "ground")
+    space = "image" if has_boxes else "ground"
+    if pipeline.forecasters[space].only_unsure and not settings.frozen:
+        notices.append(why_unlearned(pipeline, space))
     print_remarks(path, notices + pairing.remarks)
     print(f"Wrote {options.out}: {video.frames} frames of {montage.size}", file=sys.stderr)

@@ -35,6 +35,7 @@ class People:
     stamp_ns: int
     number: int  # of the frame, in a recording
     ground: Ground | None  # None while nothing gives metres
+    in_metres: bool  # whether the latest message gave them
     placement: PlanarPose  # the tracking frame, in the axes of `ground`
     time: float
     rows: np.ndarray  # of the table

@@ -97,7 +97,7 @@ class Perception:
         camera = camera or (primary if primary.lens else next(iter(calibrated.values()), None))
         return self.locator.add_points(frame, sensor, camera, calibrated.keys(), lag)
 
-    def people(self, number: int) -> People:
+    def people(self, number: int, in_metres: bool) -> People:
         """Everyone who is tracked now. Those who have been missed for too long are let go."""
         table, camera = self.table, self.cameras.primary
         table.coast()
@@ -106,6 +106,7 @@ class Perception:
             stamp_ns=table.clock.stamp_ns or 0,
             number=number,
             ground=self.robot.ground,
+            in_metres=in_metres,
             placement=self.robot.placement,
             time=table.clock.time,
             rows=table.rows[rows],

@@ -82,14 +82,11 @@ def remarks(recording: Recording, pipeline: Pipeline, metres: bool = False) -> l
     return found
 
 
-def unlearned(pipeline: Pipeline, space: str) -> list[str]:
-    """Why the forecaster of this space has learned nothing, if it should have."""
-    forecaster = pipeline.forecasters[space]
-    if forecaster.settings.frozen or not forecaster.only_unsure:
-        return []
+def why_unlearned(pipeline: Pipeline, space: str) -> str:
+    """For a forecaster that should have learned, but had `only_unsure` detections."""
     if space == "ground" and pipeline.notices[Notice.NO_TF]:
-        return ["nothing was learned: that needs TF to the fixed frame"]
-    return ["nothing was learned: every detection scores less than min_confidence"]
+        return "nothing was learned: that needs TF to the fixed frame"
+    return "nothing was learned: every detection scores less than min_confidence"
 
 
 def print_remarks(path: Path, found: Iterable[str]) -> None:

@@ -76,13 +76,14 @@ def _record(folder: Path, frames: int) -> None:
 
 
 def _run(command: list[str], folder: str) -> tuple[float, float]:
-    """Its seconds, and the most megabytes that it was seen to hold."""
+    """Its seconds, and the most megabytes that its processes were seen to hold."""
     with TemporaryFile("w+") as log:
         started, peak = perf_counter(), 0
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
         while process.poll() is None:
-            with suppress(subprocess.TimeoutExpired):
-                peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+            with suppress(psutil.Error):
+                family = process, *process.children()
+                peak = max(peak, sum(each.memory_info().rss for each in family))
                 process.wait(0.05)
         took = perf_counter() - started
         log.seek(0)

@@ -66,7 +66,8 @@ def test_the_executables_parameters_and_topics_of_the_launch_file_exist(probe, i
 @pytest.mark.skipif(
     not (find_spec("launch_ros") and shutil.which("ros2")), reason="needs launch_ros and ros2launch"
 )
-def test_ros2_launch_plays_a_bag_into_the_nodes(probe, street, tmp_path):
+@pytest.mark.parametrize("labels", ["true", "false"])
+def test_ros2_launch_plays_a_bag_into_the_nodes(probe, street, tmp_path, labels):
     aol(
         "convert", street / "tracks.csv", "--video", street / "video.mp4", "--out", tmp_path / "bag"
     )
@@ -78,7 +79,7 @@ def test_ros2_launch_plays_a_bag_into_the_nodes(probe, street, tmp_path):
         "params_file": tmp_path / "mine.yaml",
         "image": "front/raw",
         "predictions": "ahead",
-        "label_actions": "false",
+        "label_actions": labels,
     }
     words = [f"{name}:={value}" for name, value in arguments.items()]
     launch = probe.run("ros2", "launch", "--noninteractive", "aol_ros", "aol.launch.py", *words)

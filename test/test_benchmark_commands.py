@@ -427,7 +427,7 @@ TIMINGS = {
             "latency, p99 / echo",
             "latency, p99 / frozen",
         ),
-        *("ground_predictions, p50 / echo", "forecast_cloud, p50 / echo"),
+        *("ground_predictions, p50 / echo", "forecast_cloud, p50 / echo") * 2,
         *("first answer / limit", "predictor's memory / limit"),
     ],
     "pools": ["LSTM pool / the paper's loop", "whole step / the paper's loop"],

@@ -17,7 +17,7 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
-    why_unlearned,
+    unlearned,
 )
 from aol_ros.common.errors import InputError
 from aol_ros.common.files import staged
@@ -72,8 +72,7 @@ def run(options: Namespace) -> None:
         notices = remarks(recording, pipeline, options.ground)
         if notices and not count:
             raise InputError(f"{path}: nothing could be forecast: {'; '.join(notices)}")
-    if forecaster.only_unsure and not settings.frozen:
-        notices.append(why_unlearned(pipeline, space))
+    notices += unlearned(pipeline, space, settings.frozen, forecaster.only_unsure)
     print_remarks(path, notices)
     print(f"Wrote {options.out}: {count} forecasts in {len(recording)} frames", file=sys.stderr)
 

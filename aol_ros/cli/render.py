@@ -14,7 +14,7 @@ from aol_ros.cli.support.recordings import (
     progress_through,
     refuse_unused_forecasting,
     remarks,
-    why_unlearned,
+    unlearned,
 )
 from aol_ros.common.clock import NS_PER_S
 from aol_ros.common.errors import InputError
@@ -77,7 +77,6 @@ def run(options: Namespace) -> None:
             causes = "; ".join(notices) or "it has no frames"
             raise InputError(f"{path}: nothing could be forecast: {causes}")
     space = "image" if has_boxes else "ground"
-    if pipeline.forecasters[space].only_unsure and not settings.frozen:
-        notices.append(why_unlearned(pipeline, space))
+    notices += unlearned(pipeline, space, settings.frozen, pipeline.forecasters[space].only_unsure)
     print_remarks(path, notices + pairing.remarks)
     print(f"Wrote {options.out}: {video.frames} frames of {montage.size}", file=sys.stderr)

@@ -82,11 +82,13 @@ def remarks(recording: Recording, pipeline: Pipeline, metres: bool = False) -> l
     return found
 
 
-def why_unlearned(pipeline: Pipeline, space: str) -> str:
-    """For a forecaster that should have learned, but had `only_unsure` detections."""
+def unlearned(pipeline: Pipeline, space: str, frozen: bool, only_unsure: bool) -> list[str]:
+    """Why the forecaster of this space has learned nothing, if it should have."""
+    if frozen or not only_unsure:
+        return []
     if space == "ground" and pipeline.notices[Notice.NO_TF]:
-        return "nothing was learned: that needs TF to the fixed frame"
-    return "nothing was learned: every detection scores less than min_confidence"
+        return ["nothing was learned: that needs TF to the fixed frame"]
+    return ["nothing was learned: every detection scores less than min_confidence"]
 
 
 def print_remarks(path: Path, found: Iterable[str]) -> None:

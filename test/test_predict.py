@@ -114,10 +114,13 @@ def long_run(folder):
         yield process, *process.children()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_nothing_behind(tmp_path, number):
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.kill, signal.SIGINT), (os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM)],
+)
+def test_an_interrupted_run_leaves_nothing_behind(tmp_path, send, number):
     with long_run(tmp_path) as (process, forecasting):
-        os.killpg(process.pid, number)  # as a terminal does
+        send(process.pid, number)  # a terminal signals the whole group
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert os.listdir(tmp_path) == ["long.csv"]
